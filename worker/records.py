@@ -29,6 +29,8 @@ class Delivery:
     origin: str  # names the line or the offset
     received_at: datetime
     fault: str | None = None  # why the reader could not take the event whole
+    # What came beside the bytes and bears on their meaning, such as a Kafka key. Parked with them.
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(slots=True)

@@ -76,6 +76,7 @@ class Settings(BaseSettings):
     kafka_bootstrap_servers: str | None = None
     kafka_topic: Topic = "maxshapley.answers"
     kafka_results_topic: Topic = "maxshapley.attributions"
+    kafka_alerts_topic: Topic = "maxshapley.alerts"
     kafka_group: str = "maxshapley"
     kafka_partitions: PositiveInt = 12
     kafka_session_timeout_s: PositiveFloat = 15
@@ -108,6 +109,12 @@ class Settings(BaseSettings):
     llm_cache_bytes: NonNegativeInt = 16 * 2**20
     llm_requests_per_minute: PositiveFloat | None = None
     llm_tokens_per_minute: PositiveFloat | None = None
+
+    live_window_s: PositiveFloat = 300
+    live_baseline_windows: PositiveInt = 12
+    live_min_answers: PositiveInt = 100
+    live_share_jump: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    live_unsupported_drift: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
     metrics_host: str = "127.0.0.1"
