@@ -75,3 +75,15 @@ async def test_an_endless_line_is_refused_in_bounded_memory(tmp_path, monkeypatc
 async def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(Halt, match=r"cannot read .*gone\.jsonl: No such file"):
         await anext(read_events(tmp_path / "gone.jsonl"))
+
+
+async def test_a_line_feed_in_a_confluent_frame_does_not_end_the_line(tmp_path):
+    framed = [b"\0\0\0\0\n{}", b"\0\0\0\n\n{}", b"\1" + b"a\nb\n" * 4 + b"{}"]
+    junk = [b"\0", b'{"a": 1}', b"\0\1\2\3", b"{}", b"\0\0"]
+    found = await read(tmp_path / "e.jsonl", b"\n".join(framed + junk))
+    assert [raw for _, raw in found] == framed + junk
+
+
+async def test_an_avro_file_is_named(tmp_path):
+    with pytest.raises(Halt, match="is an Avro file"):
+        await read(tmp_path / "e.avro", b"Obj\1\4\26avro.schema")

@@ -1,6 +1,7 @@
 """The answer event."""
 
 import hashlib
+from datetime import datetime
 from functools import cached_property
 from typing import Self
 
@@ -62,6 +63,12 @@ class AnswerEvent(BaseModel):
             if not source.id:
                 source.id = str(position)
         return self
+
+    def dated(self, time: datetime) -> Self:
+        """With a time that we filled in. That is not content: a resend may come with another."""
+        dated = self.model_copy(update={"occurred_at": time})
+        dated.content = self.content
+        return dated
 
     @cached_property
     def content(self) -> bytes:

@@ -1,20 +1,28 @@
 """Bytes to an answer event, or to the reason why they are not one."""
 
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 
 from pydantic import ValidationError
 
 from worker.errors import Park
 from worker.events.answer import AnswerEvent
+from worker.events.envelope import unwrap
+from worker.events.fields import read_time
+from worker.events.headers import CE_TIME, HAS_SCHEMA, ID_FROM_CONTENT, KEY
+from worker.events.identity import content_id, declared_id
+from worker.events.payload import parse
+from worker.events.shapes import shape_of
+from worker.events.shapes.part import Part
+from worker.events.shapes.reading import Reading
 from worker.records import Delivery
 
 MAX_AHEAD = timedelta(days=1)
 _FAULTS_NAMED = 3
 
-_JSON = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
+# An object with these is our own event, whatever else it holds.
+_OURS = {"query", "answer", "sources"}
 _PLAIN_WORDS = {
     "missing": "is required",
     "string_type": "must be a string",
@@ -36,14 +44,23 @@ def decode(delivery: Delivery, limits: Limits) -> AnswerEvent:
     if delivery.fault:
         raise Park(delivery.fault)
     _within("the event", len(delivery.raw), limits.event_bytes, "bytes", "EVENT_BYTES")
-    fields = _parse(delivery.raw)
-    if isinstance(sources := fields.get("sources"), list):
-        _within("sources", len(sources), limits.sources, "items", "SOURCES")
-    try:
-        event = AnswerEvent.model_validate(fields)
-    except ValidationError as error:
-        raise Park(describe(error)) from None
-    _check_lengths(event, limits)
+    fields, headers = parse(delivery.raw, HAS_SCHEMA in delivery.headers), dict(delivery.headers)
+    if "specversion" in fields and not fields.keys() >= _OURS:
+        fields, attributes = unwrap(fields)
+        headers |= attributes
+    created_at = None
+    if fields.keys() >= _OURS or not (shape := shape_of(fields)):
+        if fields.get("id") is None and (name := declared_id(headers)):
+            fields["id"] = name
+        event = _validated(fields, limits)
+    else:
+        try:
+            reading = shape.read(Part(fields))
+            event, created_at = _translated(reading, fields, headers, limits), reading.created_at
+        except Park as fault:
+            raise Park(f"read as {shape.name}: {fault}") from None
+    if not event.occurred_at and (time := _declared_time(headers) or created_at):
+        event = event.dated(time)
     if (event.occurred_at or delivery.received_at) > datetime.now(UTC) + MAX_AHEAD:
         raise Park("occurred_at: is more than a day ahead")
     return event
@@ -59,23 +76,41 @@ def describe(error: ValidationError) -> str:
     return "; ".join(faults)
 
 
-def _parse(raw: bytes) -> dict[str, object]:
-    if not raw:
-        raise Park("the event is empty")
+def _translated(
+    reading: Reading, wrapper: dict[str, object], headers: dict[str, str], limits: Limits
+) -> AnswerEvent:
+    fields = {name: wrapper.get(name) for name in ("id", "occurred_at", "revenue")}
+    fields |= {"query": reading.query, "answer": reading.answer, "sources": reading.sources}
+    # An id inside the event comes first, because it is the same by every route.
+    if fields["id"] is None:
+        fields["id"] = reading.id or declared_id(headers)
+    if fields["id"] is None and ID_FROM_CONTENT in headers.items():
+        event = _validated(fields | {"id": "?"}, limits)
+        return event.model_copy(update={"id": content_id(event)})
+    # The key comes last, because it may be a user's or a session's.
+    if fields["id"] is None:
+        if KEY not in headers:
+            raise Park("id: is required; add one, or send a Kafka key or an Idempotency-Key header")
+        fields["id"] = headers[KEY]
+    return _validated(fields, limits)
+
+
+def _validated(fields: Mapping[str, object], limits: Limits) -> AnswerEvent:
+    if isinstance(sources := fields.get("sources"), list):
+        _within("sources", len(sources), limits.sources, "items", "SOURCES")
     try:
-        fields = _JSON.decode(raw.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise Park(f"not UTF-8 at byte {error.start}; save or send it as UTF-8") from None
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at")
-        raise Park(f"not valid JSON: {cause} at character {error.pos + 1}") from None
-    except (RecursionError, ValueError, ArithmeticError):
-        raise Park("the JSON is nested too deeply or holds too long a number") from None
-    if isinstance(fields, list):
-        raise Park("an event is one JSON object; an array of events belongs in a .json file")
-    if not isinstance(fields, dict):
-        raise Park("an event is one JSON object")
-    return fields
+        event = AnswerEvent.model_validate(fields)
+    except ValidationError as error:
+        raise Park(describe(error)) from None
+    _check_lengths(event, limits)
+    return event
+
+
+def _declared_time(headers: dict[str, str]) -> datetime | None:
+    try:
+        return read_time(time) if (time := headers.get(CE_TIME)) else None
+    except ValueError as error:
+        raise Park(f"the CloudEvent's time: {error}") from None
 
 
 def _check_lengths(event: AnswerEvent, limits: Limits) -> None:

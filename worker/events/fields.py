@@ -13,8 +13,9 @@ from worker.records import DECIMALS
 MAX_AMOUNT = 10**15
 # Unset times are written as year 1 or 1970 by many languages.
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
+LATEST = datetime(9999, 1, 1, tzinfo=UTC)
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 _DOUBLE, _SHORT = Context(prec=15), Context(prec=12)
@@ -35,7 +36,7 @@ def _number_as_text(value: object) -> object:
 
 
 def _printable(name: str) -> str:
-    if _UNPRINTABLE.search(name):
+    if UNPRINTABLE.search(name):
         raise ValueError("must not hold control characters")
     return name
 
@@ -62,7 +63,7 @@ def _currency(code: str) -> str:
     return code
 
 
-def _time(value: object) -> datetime:
+def read_time(value: object) -> datetime:
     example = "such as 2026-01-15T12:00:00Z"
     try:
         time = datetime.fromisoformat(str(value).strip().upper())
@@ -88,4 +89,4 @@ Amount = Annotated[
     Decimal, BeforeValidator(_amount), WithJsonSchema({"type": ["string", "number"]})
 ]
 CurrencyCode = Annotated[str, AfterValidator(_currency)]
-Time = Annotated[datetime, BeforeValidator(_time)]
+Time = Annotated[datetime, BeforeValidator(read_time)]

@@ -17,7 +17,8 @@ from aiokafka.errors import (
 )
 
 from worker.errors import Halt, Retry
-from worker.events.fields import EARLIEST
+from worker.events.fields import EARLIEST, LATEST
+from worker.events.headers import headers_of
 from worker.records import Delivery
 from worker.retry import report_passing, until_done
 from worker.settings import Settings
@@ -32,7 +33,7 @@ _LAG_EVERY_S = 2.0
 _BROKER_TIMEOUT_S = 5.0
 # The whole group waits while one member drains, so it is short.
 _REBALANCE_DRAIN_S = 5.0
-_LATEST_TIMESTAMP_S = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_LATEST_TIMESTAMP_S = LATEST.timestamp()
 
 
 class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -217,4 +218,5 @@ def _delivery(record: ConsumerRecord) -> Delivery:
         record.value or b"",
         _origin(record.topic, record.partition, record.offset),
         datetime.fromtimestamp(min(seconds, _LATEST_TIMESTAMP_S) if stamped else time.time(), UTC),
+        headers=headers_of(record.headers, record.key),
     )

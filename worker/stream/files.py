@@ -13,6 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from worker.errors import Halt
+from worker.events.headers import ID_FROM_CONTENT
+from worker.events.payload import ONLY_JSON, frame_bytes
 from worker.records import Delivery
 from worker.telemetry import log
 
@@ -22,10 +24,15 @@ KEPT_BYTES = 64 * 2**20
 # A .json file has to be read whole.
 MAX_DOCUMENT_BYTES = 256 * 2**20
 _CHUNK_BYTES = 2**18
+_AVRO_FILE = b"Obj\1"
 # As `jq .` and editors write JSON, whatever the file is called.
 _SPREAD_OVER_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]\r?\n")
 _EVENT_START = re.compile(r"[^\s,]")
+# Schemas are numbered upwards from 1, so a number's first byte is 0.
+_FRAMED_OBJECT = re.compile(rb"(?:\0\0.{3}|\x01.{16})\{", re.DOTALL)
 _FINDS_ENDS = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+
+_Line = tuple[int, bytes, int]
 
 
 async def read_events(path: Path, max_event_bytes: int = KEPT_BYTES) -> AsyncIterator[Delivery]:
@@ -36,19 +43,25 @@ async def read_events(path: Path, max_event_bytes: int = KEPT_BYTES) -> AsyncIte
     chunks = _chained(first, rest)
     if not first:
         log.warning("no events", file=name)
+    if first.startswith(_AVRO_FILE):
+        raise Halt(f"{name} is an Avro file. {ONLY_JSON}")
     if path.suffix.lower() == ".json" or _SPREAD_OVER_LINES.match(first):
         for number, raw in _elements(await _document(chunks, name)):
-            yield Delivery(raw, f"{name}, line {number}", datetime.now(UTC))
+            yield _delivery(raw, name, number)
         return
     kept_bytes = max(KEPT_BYTES, max_event_bytes + 1)
-    async for number, line, size in _lines(chunks, kept_bytes):
+    async for number, line, size in _with_whole_frames(_lines(chunks, kept_bytes)):
         fault = None
         if size > kept_bytes:
             fault = (
                 f"the event: {size:,} bytes is over the limit; the first {kept_bytes:,} are kept"
             )
         if raw := line.removeprefix(codecs.BOM_UTF8).strip():
-            yield Delivery(raw, f"{name}, line {number}", datetime.now(UTC), fault)
+            yield _delivery(raw, name, number, fault)
+
+
+def _delivery(raw: bytes, name: str, line: int, fault: str | None = None) -> Delivery:
+    return Delivery(raw, f"{name}, line {line}", datetime.now(UTC), fault, (ID_FROM_CONTENT,))
 
 
 async def _chained(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
@@ -83,9 +96,7 @@ async def _readable(descriptor: int) -> None:
         loop.remove_reader(descriptor)
 
 
-async def _lines(
-    chunks: AsyncIterator[bytes], kept_bytes: int
-) -> AsyncIterator[tuple[int, bytes, int]]:
+async def _lines(chunks: AsyncIterator[bytes], kept_bytes: int) -> AsyncIterator[_Line]:
     """Each line's number, its first `kept_bytes`, and its whole size."""
     number, line, size = 1, bytearray(), 0
     async for chunk in chunks:
@@ -96,6 +107,22 @@ async def _lines(
             line += piece[: kept_bytes - len(line)]
             size += len(piece)
     yield number, bytes(line), size
+
+
+async def _with_whole_frames(lines: AsyncIterator[_Line]) -> AsyncIterator[_Line]:
+    """The schema's id in a Confluent frame may hold the byte that ends a line."""
+    held: list[_Line] = []
+    async for line in lines:
+        held.append(line)
+        joined = b"\n".join(raw for _, raw, _ in held)
+        if len(joined) < frame_bytes(joined):
+            continue
+        if _FRAMED_OBJECT.match(joined):
+            held = [(held[0][0], joined, sum(size + 1 for *_, size in held) - 1)]
+        while held:
+            yield held.pop(0)
+    for line in held:
+        yield line
 
 
 async def _document(chunks: AsyncIterator[bytes], name: str) -> str:

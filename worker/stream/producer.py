@@ -76,7 +76,11 @@ class Producer:
                         report(delivery.origin, f"{fault}; not sent")
                         continue
                     report(delivery.origin, f"{fault}; sent, to be parked")
-                sending = await self._client.send(self._settings.kafka_topic, delivery.raw, key)
+                # With the same headers, the worker finds the id that we found.
+                headers = [(name, value.encode()) for name, value in delivery.headers]
+                sending = await self._client.send(
+                    self._settings.kafka_topic, delivery.raw, key, headers=headers
+                )
                 unconfirmed.append((delivery.origin, sending))
                 await confirm(until=_UNCONFIRMED)
             await confirm(until=0)
