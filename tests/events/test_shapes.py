@@ -98,6 +98,11 @@ def test_what_is_not_the_answer_is_left_out(name, other):
     assert decoded(other).content == decoded(SHAPES[name]).content
 
 
+@pytest.mark.parametrize(("created", "time"), [(1768478400000, NOON), (0, None)])
+def test_a_proxys_odd_time_never_parks_the_answer(created, time):
+    assert decoded(changed("perplexity", "response.created", created)).occurred_at == time
+
+
 def test_our_own_fields_stand_beside_a_shape():
     ours = event("mine", occurred_at="2026-02-01T00:00:00Z")
     read = decoded(

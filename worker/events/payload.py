@@ -16,8 +16,9 @@ _JSON = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 
 def frame_bytes(raw: bytes) -> int:
     """How long the frame is that these bytes begin with; 0 without one."""
+    size = _FRAME_BYTES.get(raw[:1], 0)
     # A line of UTF-16 begins with a zero too.
-    return 0 if raw[:3] == b"\0{\0" else _FRAME_BYTES.get(raw[:1], 0)
+    return 0 if size and raw.startswith(b"\0{\0") else size
 
 
 def parse(raw: bytes, has_schema: bool = False) -> dict[str, object]:

@@ -113,6 +113,9 @@ async def _with_whole_frames(lines: AsyncIterator[_Line]) -> AsyncIterator[_Line
     """The schema's id in a Confluent frame may hold the byte that ends a line."""
     held: list[_Line] = []
     async for line in lines:
+        if not held and not frame_bytes(line[1]):
+            yield line
+            continue
         held.append(line)
         joined = b"\n".join(raw for _, raw, _ in held)
         if len(joined) < frame_bytes(joined):

@@ -94,22 +94,25 @@ def _reading(exchange: Part, turns: str, answer: str, sources: Iterable[SourceFi
     response = exchange["response"]
     if not answer:
         raise response.fault("holds no answer text")
-    seconds, created_at = (response["created_at"] or response["created"]).value, None
-    # Proxies write 0 or milliseconds here. As a float, NaN can be compared.
-    if (
-        isinstance(seconds, int | Decimal)
-        and EARLIEST.timestamp() <= float(Decimal(seconds)) < LATEST.timestamp()
-    ):
-        created_at = datetime.fromtimestamp(int(seconds), UTC)
+    created_at = _moment((response["created_at"] or response["created"]).value)
     query = _query(exchange["request"][turns])
     return Reading(query, answer, list(sources), response["id"].value, created_at)
+
+
+def _moment(epoch: object) -> datetime | None:
+    """Some proxies write 0, and some write milliseconds, which as seconds are past any year."""
+    number = float(Decimal(epoch)) if isinstance(epoch, int | Decimal) else 0.0
+    for seconds in (number, number / 1000):
+        if EARLIEST.timestamp() <= seconds < LATEST.timestamp():
+            return datetime.fromtimestamp(seconds, UTC)
+    return None
 
 
 def _query(turns: Part) -> str:
     """What the user said last. A later turn of theirs may hold only a tool's results."""
     said = [turn["content"].prose("\n") for turn in turns.blocks() if turn["role"].value == "user"]
     if not (query := next(filter(None, reversed(said)), turns.label())):
-        raise turns.fault("holds no text from the user")
+        raise turns.fault('holds no text with the role "user"')
     return query
 
 
