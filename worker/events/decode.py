@@ -118,8 +118,10 @@ def _check_lengths(event: AnswerEvent, limits: Limits) -> None:
     _within("id", len(event.id), limits.id_chars, "characters", "ID_CHARS")
     for position, source in enumerate(event.sources):
         for name, value in (("id", source.id), ("provider", source.provider)):
-            field = f"sources[{position}].{name}"
-            _within(field, len(value or ""), limits.id_chars, "characters", "ID_CHARS")
+            # Checked here first, since naming each field takes longer than checking it.
+            if value and len(value) > limits.id_chars:
+                field = f"sources[{position}].{name}"
+                _within(field, len(value), limits.id_chars, "characters", "ID_CHARS")
 
 
 def _within(field: str, size: int, limit: int, unit: str, setting: str) -> None:
