@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from worker.attribute import attribute
+from worker.events.alert import Alert
 from worker.events.answer import AnswerEvent
 from worker.events.attribution import Attribution
 from worker.records import JudgeId, Judgement, Policy, Usage
@@ -49,6 +50,7 @@ def documents() -> dict[str, Any]:
     return {
         "answer-event.schema.json": DIALECT | AnswerEvent.model_json_schema(),
         "attribution.schema.json": DIALECT | Attribution.model_json_schema(mode="serialization"),
+        "alert.schema.json": DIALECT | Alert.model_json_schema(mode="serialization"),
         "asyncapi.json": _asyncapi(),
         "examples/answer-event.json": EVENT,
         "examples/attribution.json": Attribution.of(credited).model_dump(mode="json"),
@@ -56,10 +58,10 @@ def documents() -> dict[str, Any]:
 
 
 def _asyncapi() -> dict[str, Any]:
-    def channel(setting: str, message: str) -> dict[str, Any]:
+    def channel(setting: str, message: str, keyed_by: str = "answer") -> dict[str, Any]:
         return {
             "address": Settings.model_fields[setting].default,
-            "description": f"Set by MAXSHAPLEY_{setting.upper()}. The key is the answer's id.",
+            "description": f"Set by MAXSHAPLEY_{setting.upper()}. The key is the {keyed_by}'s id.",
             "messages": {message: {"payload": {"$ref": f"./{message}.schema.json"}}},
         }
 
@@ -70,6 +72,7 @@ def _asyncapi() -> dict[str, Any]:
         "channels": {
             "answers": channel("kafka_topic", "answer-event"),
             "attributions": channel("kafka_results_topic", "attribution"),
+            "alerts": channel("kafka_alerts_topic", "alert", keyed_by="alert"),
         },
         "operations": {
             "takeAnswer": {"action": "receive", "channel": {"$ref": "#/channels/answers"}},
@@ -77,6 +80,11 @@ def _asyncapi() -> dict[str, Any]:
                 "action": "send",
                 "description": "At least once, after the answer is in the ledger.",
                 "channel": {"$ref": "#/channels/attributions"},
+            },
+            "raiseAlert": {
+                "action": "send",
+                "description": "At least once, by `maxshapley live`.",
+                "channel": {"$ref": "#/channels/alerts"},
             },
         },
     }
