@@ -95,7 +95,7 @@ async def test_a_crash_between_seen_and_the_credit_credits_once(settings, databa
         raise Halt("crash")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(posting, "_rows", crash)  # the id is claimed by now
+        patch.setattr(posting, "rows_of", crash)  # the id is claimed by now
         with pytest.raises(Halt, match="crash"):
             await run([event()], settings(), database)
     assert await run([event()], settings(), database) == {"posted": 1}

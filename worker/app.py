@@ -13,6 +13,8 @@ from worker.pipeline import Pipeline
 from worker.records import Delivery
 from worker.retry import until_done
 from worker.settings import Settings
+from worker.settlement.providers import LiveRegistry
+from worker.settlement.upkeep import upkeep
 from worker.stream.cluster import ensure_topics
 from worker.stream.consumer import Consumer
 from worker.stream.flight import InFlight
@@ -35,7 +37,10 @@ async def open_pipeline(
         judge = await stack.enter_async_context(open_judge(settings))
         poster = Poster(database, settings.time_zone)
         stack.push_async_callback(poster.close)
-        yield Pipeline(settings, judge, database, poster, publish, failed)
+        registry = LiveRegistry(database)
+        stack.push_async_callback(registry.close)
+        await stack.enter_async_context(upkeep(database, settings.text_retention_days))
+        yield Pipeline(settings, judge, database, poster, registry, publish, failed)
 
 
 async def run_from_kafka(settings: Settings, database: Database) -> None:

@@ -1,10 +1,13 @@
 """One event, judged and split. Needs no database."""
 
 import hashlib
+from collections.abc import Awaitable, Callable
 from datetime import datetime
+from functools import partial
 
-from worker.credit.payees import account_of
+from worker.credit.payees import Page, account_of
 from worker.credit.players import number_players
+from worker.credit.registry import Registry
 from worker.credit.split import split
 from worker.errors import Failed, Halt, Park
 from worker.events.answer import AnswerEvent
@@ -16,15 +19,22 @@ _DIGEST_BYTES = 16
 
 
 async def attribute(
-    event: AnswerEvent, judge: Judge, policy: Policy, received_at: datetime
+    event: AnswerEvent,
+    judge: Judge,
+    policy: Policy,
+    received_at: datetime,
+    registry: Callable[[], Awaitable[Registry]] | None = None,
 ) -> Credited:
     judgement = await _judged(event, judge)
-    sources = contributions(event, judgement)
+    occurred_at = event.occurred_at or received_at
+    # Asked for last, since judging may have taken long.
+    owner_of = partial((await registry()).owner_at, occurred_at) if registry else None
+    sources = contributions(event, judgement, owner_of)
     revenue = event.revenue.units if event.revenue else 0
     return Credited(
         answer_id=event.id,
         content_hash=event.content_hash,
-        occurred_at=event.occurred_at or received_at,
+        occurred_at=occurred_at,
         revenue=revenue,
         currency=event.revenue.currency if event.revenue else None,
         judge=judge.id,
@@ -49,8 +59,10 @@ async def _judged(event: AnswerEvent, judge: Judge) -> Judgement:
         raise Failed(f"the judge broke: {trace_of(error)}", repr(error)) from None
 
 
-def contributions(event: AnswerEvent, judgement: Judgement) -> list[Contribution]:
-    accounts = [account_of(source.provider, source.url) for source in event.sources]
+def contributions(
+    event: AnswerEvent, judgement: Judgement, owner_of: Callable[[Page], str | None] | None = None
+) -> list[Contribution]:
+    accounts = [account_of(source.provider, source.url, owner_of) for source in event.sources]
     players = number_players(
         [account.name for account in accounts],
         [source.text for source in event.sources],

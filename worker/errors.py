@@ -1,4 +1,4 @@
-"""The three kinds of failure, each named for what the caller must do about it.
+"""The kinds of failure, each named for what the caller must do about it.
 
 Their messages reach the logs, so they never hold users' text or a key.
 """
@@ -39,3 +39,7 @@ class Retry(Exception):
 
 class Halt(Exception):
     """Only the operator can mend this: take no more events, and say why."""
+
+
+class Refused(Exception):
+    """What a person asked for cannot be done, and nothing has changed. The message says why."""

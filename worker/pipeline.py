@@ -21,6 +21,7 @@ from worker.ledger.database import Database
 from worker.ledger.posting import Poster
 from worker.records import Credited, Delivery
 from worker.settings import Settings
+from worker.settlement.providers import LiveRegistry
 from worker.telemetry import EVENT_SECONDS, EVENTS, log
 
 Publish = Callable[[Attribution], Awaitable[None]]
@@ -39,6 +40,7 @@ class Pipeline:
         judge: Judge,
         database: Database,
         poster: Poster,
+        registry: LiveRegistry,
         publish: Publish | None,
         failures_in_a_row: int,
     ) -> None:
@@ -46,6 +48,7 @@ class Pipeline:
         self._judge = judge
         self._database = database
         self._poster = poster
+        self._registry = registry
         self._publish = publish
         self._failures = FailureRun(settings.max_failures_in_a_row, failures_in_a_row)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -86,15 +89,14 @@ class Pipeline:
         credited = None
         standing = await self._poster.find(event.id)
         if standing is None:
-            credited = await attribute(
-                event, self._judge, self._settings.policy, delivery.received_at
-            )
+            policy, owners = self._settings.policy, self._registry.current
+            credited = await attribute(event, self._judge, policy, delivery.received_at, owners)
             # Another worker may have posted the id meanwhile. The ledger says what stands.
             standing = await self._poster.post(credited, event.content)
             if credited.key_points:
                 self._failures.end()
         if standing.content_hash != event.content_hash:
-            raise Conflict("id: other content is already posted under this id")
+            raise Conflict("id: other content is already posted under this id (or this Kafka key)")
         return standing, standing is credited
 
     async def _park(self, delivery: Delivery, event: AnswerEvent | None, fault: Park) -> Outcome:

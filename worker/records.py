@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -18,7 +17,16 @@ Span = tuple[int, int]
 
 def decimal_text(units: int) -> str:
     """Billionths as a plain decimal with no trailing zeros."""
-    return f"{Decimal(f'{units}e-{DECIMALS}'):f}".rstrip("0").rstrip(".")
+    whole, part = divmod(abs(units), UNIT)
+    return f"{'-' * (units < 0)}{whole}.{part:0{DECIMALS}}".rstrip("0").rstrip(".")
+
+
+def units_of(text: str) -> int:
+    """The inverse of `decimal_text`. Raises ValueError."""
+    whole, _, part = text.partition(".")
+    if len(part) > DECIMALS:
+        raise ValueError(f"more than {DECIMALS} decimals")
+    return int(whole + part.ljust(DECIMALS, "0"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +71,39 @@ class Kind(StrEnum):
     UNIDENTIFIED = "unidentified"
     OPERATOR = "operator"  # keeps what no source supports
     FUNDING = "funding"  # the other side of every answer's entries
+    PAYOUT = "payout"  # exported, and not yet marked paid or failed
 
 
 class Account(NamedTuple):
     kind: Kind
     name: str = ""
+
+
+FUNDING = Account(Kind.FUNDING)
+OPERATOR = Account(Kind.OPERATOR)
+
+
+class Act(StrEnum):
+    """The kind of a posting."""
+
+    ANSWER = "answer"
+    REJUDGEMENT = "rejudgement"
+    RETRACTION = "retraction"  # takes back the judgement that a rejudgement replaces
+    REVERSAL = "reversal"
+    CLAIM = "claim"
+    ADJUSTMENT = "adjustment"
+    POOL = "pool"
+    CLOSING = "closing"
+    EXPORT = "export"  # says that a month's payouts have been made
+    PAYOUT = "payout"
+    PAID = "paid"
+    RETURNED = "returned"
+
+
+# The postings that hold scores.
+JUDGED = (Act.ANSWER, Act.REJUDGEMENT)
+# In a move, the position that stands for the part of an answer that no source earned.
+UNEARNED = -1
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,13 @@ class Settings(BaseSettings):
     unsupported: Annotated[Literal["keep", "redistribute"], Lower] = "keep"
     corroboration: tuple[Weight, ...] = (Decimal(1),)
 
+    text_retention_days: Annotated[float, Field(gt=0, le=100_000)] | None = None
+    signing_key_file: FilePath | None = None
+    payer_name: str | None = None
+    payer_iban: str | None = None
+    payer_account_number: str | None = None
+    payer_bic: str | None = None
+
     max_event_bytes: PositiveInt = _DEFAULT_LIMITS.event_bytes
     max_sources: PositiveInt = _DEFAULT_LIMITS.sources
     max_id_chars: PositiveInt = _DEFAULT_LIMITS.id_chars
@@ -131,6 +138,10 @@ class Settings(BaseSettings):
     def policy(self) -> Policy:
         weights = [int(weight.scaleb(_WEIGHT_DECIMALS)) for weight in self.corroboration]
         return Policy(self.unsupported, tuple(w // math.gcd(*weights) for w in weights))
+
+    @property
+    def signing_key(self) -> Path:
+        return self.signing_key_file or self.home / "signing-key.pem"
 
     def made_private(self, home: Path, kafka_address: str | None) -> Self:
         """The same judge and rules, with no tie to the configured database or cluster."""

@@ -21,6 +21,7 @@ LAG = Gauge("maxshapley_lag", "Records not yet finished in this worker's partiti
 RETRIES = Counter("maxshapley_retries", "Passing faults that were retried.", ["part"])
 LLM_REQUESTS = Counter("maxshapley_llm_requests", "Requests sent to the LLM.")
 LLM_TOKENS = Counter("maxshapley_llm_tokens", "Tokens, as the LLM counts them.", ["direction"])
+SEALED_AT = Gauge("maxshapley_sealed_at_seconds", "When this process last saw all sealed.")
 POSTING_BATCH = Histogram(
     "maxshapley_posting_batch", "Answers in a transaction.", buckets=(1, 4, 16, 64, 256)
 )

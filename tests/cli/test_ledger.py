@@ -54,7 +54,9 @@ async def test_show_gives_key_points_scores_evidence_shares_and_entries(
 
 async def test_verify_fails_on_a_changed_ledger(maxshapley, settings, database, sql):
     await run([event()], settings(), database)
-    assert maxshapley.json("verify") == {"ok": True, "answers": 1, "entries": 3, "faults": []}
+    audit = maxshapley.json("verify")
+    assert audit.pop("head") == (await sql.fetchval("SELECT hash FROM seals")).hex()
+    assert audit == {"ok": True, "answers": 1, "entries": 3, "unsealed": 0, "faults": []}
     await sql.execute("SET session_replication_role = replica; UPDATE entries SET amount = 0")
     assert "answer a-1: its entries do not follow" in maxshapley("verify", exits=1).stdout
 

@@ -2,7 +2,20 @@
 
 import typer
 
-from worker.cli import answers, demo, evaluate, ledger, parked
+from worker.cli import (
+    answers,
+    corrections,
+    demo,
+    evaluate,
+    ledger,
+    live,
+    months,
+    parked,
+    payouts,
+    providers,
+    statements,
+)
+from worker.cli.arguments import TAKES_NEGATIVES
 
 app = typer.Typer(
     name="maxshapley",
@@ -20,12 +33,25 @@ app.command()(answers.attribute)
 app.command()(answers.run)
 app.command()(answers.send)
 app.command()(answers.dev)
+app.command()(live.live)
 app.command()(ledger.migrate)
 app.command()(ledger.balances)
 app.command()(ledger.show)
 app.command()(ledger.verify)
+app.command()(ledger.seal)
+app.command()(ledger.erase)
+app.command()(corrections.reverse)
+app.command(context_settings=TAKES_NEGATIVES)(corrections.adjust)
+app.command()(corrections.rejudge)
+app.command()(months.close)
+app.command()(statements.statement)
+app.command()(statements.check)
+app.command()(statements.public_key)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(parked.app, name="parked")
+app.add_typer(providers.app, name="providers")
+app.add_typer(months.pool, name="pool")
+app.add_typer(payouts.app, name="payouts")
 
 
 def main() -> None:

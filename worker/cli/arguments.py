@@ -13,6 +13,15 @@ _FILE: dict[str, Any] = {
     "allow_dash": True,
 }
 
+# Or -5.00 would be read as an option.
+TAKES_NEGATIVES = {"ignore_unknown_options": True}
+
 EventFile = Annotated[Path, typer.Argument(**_FILE)]
 FileOption = Annotated[Path | None, typer.Option("--file", **_FILE)]
+Month = Annotated[str, typer.Argument(metavar="MONTH", help="Such as 2026-01.")]
+Amount = Annotated[str, typer.Argument(metavar="AMOUNT", help="Such as 1000.00.")]
+Currency = Annotated[str, typer.Argument(metavar="CURRENCY", help="Such as USD.")]
+ProviderId = Annotated[str, typer.Argument(metavar="PROVIDER")]
+Reason = Annotated[str, typer.Option(help="Kept in the ledger.")]
+Preview = Annotated[bool, typer.Option("--preview", "--dry-run", help="Change nothing.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -5,7 +5,7 @@ from typing import Any
 from worker.cli.output import money, plain, print_table
 from worker.events.attribution import Attribution
 from worker.ledger.reading import ERASED, Posted
-from worker.records import FULL_SUPPORT, UNIT, Span, decimal_text
+from worker.records import FULL_SUPPORT, UNIT, Entry, Span, decimal_text
 
 # The stored event as JSON values, or None once it has been erased.
 Event = dict[str, Any] | None
@@ -29,17 +29,32 @@ def answer_json(posted: Posted, event: Event) -> dict[str, Any]:
         and {"amount": decimal_text(credited.revenue), "currency": credited.currency},
         "month": f"{posted.month:%Y-%m}",
         "posted_at": posted.posted_at,
-        "entries": [
+        "entries": _entries_json(posted.entries),
+        "corrections": [
             {
-                "kind": entry.account.kind,
-                "account": entry.account.name or None,
-                "credits": decimal_text(entry.credits),
-                "amount": decimal_text(entry.amount),
-                "currency": entry.currency,
+                "posting": correction.posting_id,
+                "kind": correction.kind,
+                "month": f"{correction.month:%Y-%m}",
+                "posted_at": correction.posted_at,
+                "reason": correction.reason,
+                "entries": _entries_json(correction.entries),
             }
-            for entry in posted.entries
+            for correction in posted.corrections
         ],
     }
+
+
+def _entries_json(entries: list[Entry]) -> list[dict[str, Any]]:
+    return [
+        {
+            "kind": entry.account.kind,
+            "account": entry.account.name or None,
+            "credits": decimal_text(entry.credits),
+            "amount": decimal_text(entry.amount),
+            "currency": entry.currency,
+        }
+        for entry in entries
+    ]
 
 
 def explain(posted: Posted, event: Event, passage_chars: int = _PASSAGE_CHARS) -> None:
@@ -66,6 +81,15 @@ def print_details(posted: Posted) -> None:
     credited = posted.credited
     print(f"\n  Posted to {posted.month:%Y-%m}; occurred at {credited.occurred_at.isoformat()}.")
     print(f"  Judge: {plain(credited.judge.name)}, version {credited.judge.version}.\n")
+    _print_entries(posted.entries)
+    for later in posted.corrections:
+        print(
+            f"\n  {later.kind.capitalize()}, posted to {later.month:%Y-%m}: {plain(later.reason)}\n"
+        )
+        _print_entries(later.entries)
+
+
+def _print_entries(entries: list[Entry]) -> None:
     print_table(
         ["entry", "credits", "amount"],
         [
@@ -74,7 +98,7 @@ def print_details(posted: Posted) -> None:
                 decimal_text(entry.credits),
                 money({entry.currency: entry.amount} if entry.currency else {}),
             )
-            for entry in posted.entries
+            for entry in entries
         ],
         indent="  ",
     )

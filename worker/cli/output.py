@@ -26,7 +26,12 @@ def report(origin: str, cause: str) -> None:
 
 def print_json(value: object) -> None:
     """One line, in UTF-8 whatever the locale."""
-    sys.stdout.buffer.write(to_json(value) + b"\n")
+    print_bytes(to_json(value) + b"\n")
+
+
+def print_bytes(content: bytes) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 
 
@@ -41,3 +46,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent:
     for line in lines:
         cells = (c + " " * (width - cell_len(c)) for c, width in zip(line, widths, strict=True))
         print(indent + "  ".join(cells).rstrip())
+
+
+def print_records(
+    records: Sequence[Mapping[str, object]], columns: Sequence[str], as_json: bool
+) -> None:
+    """Whole as JSON, or these columns as a table."""
+    if as_json:
+        print_json(records)
+    else:
+        print_table(columns, ([_cell(record[name]) for name in columns] for record in records))
+
+
+def _cell(value: object) -> object:
+    return ", ".join(value) if isinstance(value, list) else "yes" if value is True else value or ""

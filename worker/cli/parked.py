@@ -89,11 +89,14 @@ def retry(numbers: Numbers = None, every: Every = False) -> None:
     """Put parked events through the pipeline again, with today's settings."""
     from worker.app import retry_parked
     from worker.cli.process import execute
+    from worker.errors import Refused
     from worker.storage import open_database
 
     async def work(settings: Settings) -> bool:
         async with open_database(settings) as database:
             events = await _chosen(database, numbers, waiting_only=False)
+            if erased := [event.id for event in events or () if event.state == "erased"]:
+                raise Refused(f"parked event {erased[0]} has been erased")
             return events is not None and print_tally(
                 await retry_parked(events, settings, database)
             )
@@ -125,6 +128,23 @@ def dismiss(
 
     _require_choice(numbers, every)
     execute(work)
+
+
+@app.command()
+def erase(
+    numbers: Annotated[list[int], typer.Argument(metavar="ID...", min=1, max=_LARGEST)],
+) -> None:
+    """Remove events' bytes for good. They can no longer be retried."""
+    from worker.cli.process import on_ledger
+    from worker.ledger.erasure import erase_parked
+
+    async def work(_: Settings, database: Database) -> bool:
+        if await _chosen(database, numbers, waiting_only=False) is None:
+            return False
+        print(f"{await database.persist(lambda db: erase_parked(db, numbers))} erased")
+        return True
+
+    on_ledger(work)
 
 
 def _require_choice(numbers: list[int] | None, every: bool) -> None:

@@ -5,14 +5,17 @@ import gc
 import signal
 import sys
 from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import uvloop
 
-from worker.cli.output import complain
-from worker.errors import Halt, Park, Retry
+from worker.cli.output import complain, plain
+from worker.errors import Halt, Park, Refused, Retry
 from worker.settings import Settings, load_settings, unknown_names
 from worker.telemetry import configure_logs, log
+
+if TYPE_CHECKING:
+    from worker.ledger.database import Database
 
 # Some events were bad, or the answer is no. Usage errors exit with 2.
 FAILED = 1
@@ -31,9 +34,19 @@ def execute(work: Work, *, until_stopped: bool = False) -> NoReturn:
         for name in unknown_names():
             log.warning("unknown setting", name=name)
         sys.exit(uvloop.run(_interruptible(work, settings, until_stopped)))
-    except (Halt, Retry, Park) as fault:
-        complain(f"maxshapley: {fault}")
-        sys.exit(HALTED)
+    except (Halt, Retry, Park, Refused) as fault:
+        complain(f"maxshapley: {plain(str(fault))}")
+        sys.exit(FAILED if isinstance(fault, Refused) else HALTED)
+
+
+def on_ledger(work: Callable[[Settings, "Database"], Awaitable[bool | None]]) -> NoReturn:
+    from worker.storage import open_database
+
+    async def opened(settings: Settings) -> bool | None:
+        async with open_database(settings) as database:
+            return await work(settings, database)
+
+    execute(opened)
 
 
 async def _interruptible(work: Work, settings: Settings, until_stopped: bool) -> int:

@@ -12,6 +12,7 @@ from worker.records import Account, Kind, decimal_text
 _NOT_PROVIDERS = {
     Account(Kind.UNIDENTIFIED): ("(unidentified sources)", "held"),
     Account(Kind.OPERATOR): ("(unsupported)", "stays with the operator"),
+    Account(Kind.PAYOUT): ("(payouts)", "not yet marked paid or failed"),
 }
 
 
@@ -22,8 +23,8 @@ async def print_balances(database: Database, as_json: bool) -> None:
     if as_json:
         print_json(
             [
-                {"provider": row.provider, **_balance_json(row.earned)}
-                | ({"held": _balance_json(row.held)} if row.held else {})
+                {"provider": row.provider, **balance_json(row.earned)}
+                | ({"held": balance_json(row.held)} if row.held else {})
                 for row in providers
             ]
         )
@@ -54,20 +55,22 @@ async def print_answer(database: Database, answer_id: str, as_json: bool) -> boo
     return story is not None
 
 
-async def print_audit(database: Database, as_json: bool) -> bool:
-    from worker.audit import verify  # brings numpy, which the other reports do without
+async def print_audit(database: Database, as_json: bool, head: bytes | None = None) -> bool:
+    from worker.audit import verify  # the other reports do without all that it imports
 
-    audit = await verify(database)
+    audit = await verify(database, head)
     if as_json:
         print_json({"ok": not audit.faults, **asdict(audit)})
     else:
         for fault in audit.faults:
             print(plain(fault))
+        if audit.head:
+            print(f"Head {audit.head}; {audit.unsealed} postings are not sealed yet")
         verdict = "FAILED" if audit.faults else "OK"
         print(f"{verdict}: {audit.answers} answers and {audit.entries} entries checked")
     return not audit.faults
 
 
-def _balance_json(balance: Balance) -> dict[str, object]:
+def balance_json(balance: Balance) -> dict[str, object]:
     amounts = {currency: decimal_text(amount) for currency, amount in balance.amounts.items()}
     return {"credits": decimal_text(balance.credits), "amounts": amounts}

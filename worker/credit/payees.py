@@ -1,7 +1,9 @@
 """Who is paid for a source."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from ada_url import URL, HostType
 from publicsuffixlist import PublicSuffixList
@@ -25,15 +27,28 @@ _REDIRECTORS = re.compile(
 )
 
 
-def account_of(provider: str | None, url: str | None) -> Account:
-    """The named provider; else the URL's registrable domain, held until claimed; else nobody."""
+class Page(NamedTuple):
+    domain: str  # registrable
+    host: str
+    path: str
+
+
+def account_of(
+    provider: str | None, url: str | None, owner_of: Callable[[Page], str | None] | None = None
+) -> Account:
+    """The named provider; else the page's owner; else its domain, held; else nobody."""
     if provider:
         return Account(Kind.PROVIDER, provider)
-    domain = _domain_of(url.strip()) if url else None
-    return Account(Kind.UNCLAIMED, domain) if domain else UNIDENTIFIED
+    if not (page := page_of(url or "")):
+        return UNIDENTIFIED
+    if owner := owner_of and owner_of(page):
+        return Account(Kind.PROVIDER, owner)
+    return Account(Kind.UNCLAIMED, page.domain)
 
 
-def _domain_of(address: str) -> str | None:
+def page_of(address: str) -> Page | None:
+    """None unless it is a web page of a domain that somebody can own."""
+    address = address.strip()
     has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+]*:(?!\d)", address) is not None
     try:
         # Parsed as a browser does, so the domain that is paid is the one that a reader reaches.
@@ -46,7 +61,8 @@ def _domain_of(address: str) -> str | None:
     if len(host) > _MAX_HOST_CHARS or _REDIRECTORS.match(host + url.pathname):
         return None
     # Without a scheme, "report.pdf" is a file: only a listed suffix makes it a domain.
-    return _registrable(host, has_scheme)
+    domain = _registrable(host, has_scheme)
+    return Page(domain, host, url.pathname) if domain else None
 
 
 @lru_cache(maxsize=2**14)

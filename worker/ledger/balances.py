@@ -1,11 +1,12 @@
-"""What each account has earned."""
+"""What each account has earned, less what it has been paid."""
 
 from dataclasses import dataclass, field
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, cast, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from worker.ledger.tables import entries
+from worker.ledger.sums import current
+from worker.ledger.tables import account_sums
 from worker.records import Account, Kind
 
 
@@ -20,16 +21,23 @@ class Balance:
             self.amounts[currency] = self.amounts.get(currency, 0) + amount
 
 
-async def balances(connection: AsyncConnection) -> dict[Account, Balance]:
-    keys = (entries.c.account_kind, entries.c.account, entries.c.currency)
-    sums = select(*keys, func.sum(entries.c.credits), func.sum(entries.c.amount))
-    totals: dict[Account, Balance] = {}
-    for kind, name, currency, credit, amount in await connection.execute(
-        sums.group_by(*keys).order_by(*keys)
-    ):
-        earned = Balance(int(credit), {currency: int(amount)} if amount else {})
-        totals.setdefault(Account(Kind(kind), name), Balance()).add(earned)
-    return totals
+async def balances(connection: AsyncConnection, name: str | None = None) -> dict[Account, Balance]:
+    """Of every account, or of those with this name."""
+    sums = (await current(connection, account_sums)).c
+    keys = (sums.account_kind, sums.account, sums.currency)
+    # As text, which becomes an integer several times faster than a Decimal does.
+    totals = (cast(func.sum(sums.credits), Text), cast(func.sum(sums.amount), Text))
+    query = select(*keys, *totals).group_by(*keys).order_by(*keys)
+    if name is not None:
+        query = query.where(sums.account == name)
+    kinds = {kind.value: kind for kind in Kind}
+    found: dict[Account, Balance] = {}
+    for kind, account, currency, credit, amount in (await connection.execute(query)).all():
+        balance = found.setdefault(Account(kinds[kind], account), Balance())
+        balance.credits += int(credit)
+        if amount != "0":
+            balance.amounts[currency] = int(amount)
+    return {account: b for account, b in found.items() if b.credits or b.amounts}
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import asyncpg
 from sqlalchemy import exc, text
@@ -24,17 +24,24 @@ _PASSING = ("08", "40", "53", "57", "58", "55P03", "25006", "25P03")
 _EVENTS_FAULT = ("22", "23", "54")
 
 # Set for each transaction, since a pooler keeps no session state.
-_PREPARE = text("""
+_COMMON = """
     SELECT
-        -- An offset advances after the commit, so the commit must be on disk.
+        -- An offset advances or money is sent after the commit, so the commit must be on disk.
         CASE WHEN current_setting('synchronous_commit') = 'off'
             THEN set_config('synchronous_commit', 'on', true) END,
+        set_config('jit', 'off', true),
+"""
+_PREPARE = text(f"""{_COMMON}
         -- A plan made while a table was small would go on scanning it as it grows.
         set_config('enable_seqscan', 'off', true),
-        set_config('jit', 'off', true),
         -- A frozen worker must not hold ids that its successor is posting.
         set_config('idle_in_transaction_session_timeout', '30s', true)
 """)
+_PREPARE_LONG = text(f"""{_COMMON}
+        set_config('plan_cache_mode', 'force_custom_plan', true),
+        set_config('work_mem', '32MB', true)
+""")
+_ONE_MOMENT = text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
 
 class Database:
@@ -73,16 +80,20 @@ class Database:
         """One attempt, with no deadline."""
         with _sorted_errors():
             async with self._begin() as connection:
+                await connection.execute(_PREPARE_LONG)
                 yield connection
 
     @asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
-        """Reads that all see the same moment, while workers go on posting."""
-        async with self.transaction() as connection:
-            await connection.execute(
-                text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            )
-            yield connection
+    async def snapshot(self, like: AsyncConnection | None = None) -> AsyncIterator[AsyncConnection]:
+        """Reads that all see one moment, while workers go on posting: now, or that of `like`."""
+        with _sorted_errors():
+            async with self._begin() as connection:
+                await connection.execute(_ONE_MOMENT)
+                if like:
+                    moment = await like.scalar(text("SELECT pg_export_snapshot()"))
+                    await connection.exec_driver_sql(f"SET TRANSACTION SNAPSHOT '{moment}'")
+                await connection.execute(_PREPARE_LONG)
+                yield connection
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[AsyncConnection]:
@@ -103,6 +114,11 @@ class Database:
             raise Halt(f"cannot connect with MAXSHAPLEY_DATABASE_URL: {error}") from None
         except ValueError:  # its message may quote a part of the password
             raise Halt("MAXSHAPLEY_DATABASE_URL is not a valid PostgreSQL URL") from None
+
+
+async def driver_of(connection: AsyncConnection) -> Any:
+    """asyncpg's own connection, for COPY and for reading rows by the million."""
+    return (await connection.get_raw_connection()).driver_connection
 
 
 @contextmanager

@@ -1,16 +1,6 @@
 """What a credited answer puts in the books."""
 
-from datetime import date, datetime
-from zoneinfo import ZoneInfo
-
-from worker.records import UNIT, Account, Credited, Entry, Kind
-
-FUNDING = Account(Kind.FUNDING)
-OPERATOR = Account(Kind.OPERATOR)
-
-
-def month_of(time: datetime, zone: ZoneInfo) -> date:
-    return time.astimezone(zone).date().replace(day=1)
+from worker.records import FUNDING, OPERATOR, UNIT, Credited, Entry
 
 
 def entries_of(credited: Credited) -> list[Entry]:

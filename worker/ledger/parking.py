@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import case, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -21,7 +22,11 @@ _POSTED_SINCE = exists().where(
 _WAITING = parked.c.resolution.is_(None) & ~_POSTED_SINCE
 _SUMMARY = select(
     parked.c.id,
-    case((_POSTED_SINCE, "posted"), else_=func.coalesce(parked.c.resolution, "waiting")),
+    case(
+        (parked.c.resolution == "erased", "erased"),
+        (_POSTED_SINCE, "posted"),
+        else_=func.coalesce(parked.c.resolution, "waiting"),
+    ),
     parked.c.kind,
     parked.c.answer_id,
     parked.c.origin,
@@ -55,8 +60,10 @@ async def park(
     """The parked event's number. A redelivery only renews the cause."""
     why = {"kind": fault.kind, "cause": _storable(str(fault)), "detail": _storable(fault.detail)}
     statement = insert(parked).values(
-        fingerprint=event.content_hash if event else hashlib.sha256(delivery.raw).digest(),
+        fingerprint=event.content_hash if event else _fingerprint(delivery),
         raw=delivery.raw,
+        headers=to_json(delivery.headers),
+        occurred_at=event and (event.occurred_at or delivery.received_at),
         origin=_storable(delivery.origin),
         answer_id=event and event.id,
         received_at=delivery.received_at,
@@ -64,8 +71,10 @@ async def park(
     )
     # A retry can move an event from one row to another and back; it must wait in one of them.
     reopened = {"resolution": func.nullif(parked.c.resolution, "retried")}
+    # The detail may quote the event, and must not bring back what was erased.
+    detail = {"detail": case((parked.c.resolution == "erased", ""), else_=why["detail"])}
     upsert = statement.on_conflict_do_update(
-        index_elements=[parked.c.fingerprint], set_={**why, **reopened}
+        index_elements=[parked.c.fingerprint], set_={**why, **reopened, **detail}
     )
     number: int = (await connection.execute(upsert.returning(parked.c.id))).scalar_one()
     return number
@@ -88,8 +97,16 @@ async def find_parked(connection: AsyncConnection, number: int) -> Parked | None
 
 async def delivery_of(connection: AsyncConnection, event: Parked) -> Delivery:
     """As it first arrived, so that a retried event keeps its time."""
-    raw = (await connection.execute(select(parked.c.raw).where(parked.c.id == event.id))).one()[0]
-    return Delivery(raw, event.origin, event.received_at)
+    query = select(parked.c.raw, parked.c.headers).where(parked.c.id == event.id)
+    raw, headers = (await connection.execute(query)).one()
+    pairs = tuple((name, value) for name, value in from_json(headers))
+    return Delivery(raw, event.origin, event.received_at, headers=pairs)
+
+
+async def waiting_before(connection: AsyncConnection, end: datetime) -> int:
+    """How many wait that occurred before `end`, or whose time could not be read."""
+    early = parked.c.occurred_at.is_(None) | (parked.c.occurred_at < end)
+    return await connection.scalar(select(func.count()).where(_WAITING, early)) or 0
 
 
 async def resolve(
@@ -100,7 +117,7 @@ async def resolve(
 ) -> None:
     await connection.execute(
         update(parked)
-        .where(parked.c.id == number)
+        .where(parked.c.id == number, parked.c.resolution.is_distinct_from("erased"))
         .values(resolution=resolution, resolved_at=func.now(), reason=reason and _storable(reason))
     )
 
@@ -112,6 +129,12 @@ async def failures_in_a_row(connection: AsyncConnection) -> int:
     )
     query = select(func.count()).where(_WAITING, parked.c.kind == Failed.kind)
     return await connection.scalar(query.where(parked.c.parked_at > last) if last else query) or 0
+
+
+def _fingerprint(delivery: Delivery) -> bytes:
+    # The same bytes under another key may be another answer.
+    headers = to_json(delivery.headers) if delivery.headers else b""
+    return hashlib.sha256(delivery.raw + headers).digest()
 
 
 def _storable(text: str) -> str:

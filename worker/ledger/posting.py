@@ -1,7 +1,7 @@
 """Writing answers to the ledger, each exactly once."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic_core import to_json
@@ -11,12 +11,14 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from worker.ledger import tables
 from worker.ledger.batcher import Batcher
 from worker.ledger.database import Database
-from worker.ledger.entries import entries_of, month_of
+from worker.ledger.entries import entries_of
+from worker.ledger.journal import Row, copy_rows, entry_rows
 from worker.ledger.reading import find_answers
+from worker.months import month_of
 from worker.records import Credited
 from worker.telemetry import POSTING_BATCH
 
-Row = tuple[Any, ...]
+_OPEN_MONTHS = text("SELECT month, open_month(month) FROM unnest(CAST(:months AS date[])) AS month")
 
 # The primary key of `answers` decides who posts an id. Ids are taken in sorted order, so two
 # workers with the same ids wait for each other and do not deadlock.
@@ -82,14 +84,7 @@ async def post(connection: AsyncConnection, batch: list[Posting], zone: ZoneInfo
     standing = {answer_id: posting.credited for answer_id, posting in firsts.items()}
 
     claimed = await _claim(connection, list(standing.values()), zone)
-    rows: dict[Table, list[Row]] = {}
-    for answer_id, posting_id in claimed.items():
-        for table, row in _rows(firsts[answer_id]):
-            rows.setdefault(table, []).append((posting_id, *row))
-    # COPY has no limit on parameters, and is the fastest way in.
-    driver: Any = (await connection.get_raw_connection()).driver_connection
-    for table, records in rows.items():
-        await driver.copy_records_to_table(table.name, records=records, columns=table.c.keys())
+    await copy_rows(connection, [(claimed[id_], rows_of(firsts[id_])) for id_ in claimed])
 
     if taken := [answer_id for answer_id in firsts if answer_id not in claimed]:
         earlier = await find_answers(connection, taken)
@@ -100,6 +95,10 @@ async def post(connection: AsyncConnection, batch: list[Posting], zone: ZoneInfo
 async def _claim(
     connection: AsyncConnection, answers: list[Credited], zone: ZoneInfo
 ) -> dict[str, int]:
+    months = [month_of(answer.occurred_at, zone) for answer in answers]
+    # A statement of its own: to wait for a closing inside the insert would hold up its seal.
+    opened = await connection.execute(_OPEN_MONTHS, {"months": sorted(set(months))})
+    open_months = {row.month: row.open_month for row in opened}
     claimed = await connection.execute(
         _CLAIM,
         {
@@ -108,24 +107,22 @@ async def _claim(
             "times": [answer.occurred_at for answer in answers],
             "revenues": [answer.revenue for answer in answers],
             "currencies": [answer.currency for answer in answers],
-            "months": [month_of(answer.occurred_at, zone) for answer in answers],
+            "months": [open_months[month] for month in months],
         },
     )
     return {row.answer_id: row.id for row in claimed}
 
 
-def _rows(posting: Posting) -> Iterator[tuple[Table, Row]]:
-    """Each row in its table's order of columns, less the posting's id."""
+def rows_of(posting: Posting) -> Iterator[tuple[Table, Row]]:
     credited, split = posting.credited, posting.credited.split
     judge, policy, usage = credited.judge, credited.policy, credited.usage
     judged = (judge.name, judge.version, policy.unsupported, policy.corroboration, credited.weights)
     spent = (usage.requests, usage.input_tokens, usage.output_tokens)
     yield tables.attributions, (*judged, split.unsupported, *spent)
-    yield tables.answer_texts, (to_json(credited.key_points), posting.event)
+    yield tables.answer_texts, (to_json(credited.key_points), posting.event, credited.occurred_at)
     for position, source in enumerate(credited.contributions):
         named = (position, source.source_id, source.url, source.digest, *source.account)
         bounds = [bound for span in source.evidence for bound in span or (0, 0)]
         earned = (split.credits[position], split.amounts[position])
         yield tables.source_credits, (*named, source.player, source.scores, bounds, *earned)
-    for entry in entries_of(credited):
-        yield tables.entries, (*entry.account, entry.credits, entry.amount, entry.currency)
+    yield from entry_rows(entries_of(credited))

@@ -1,13 +1,21 @@
 """Reading posted answers back."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import ColumnElement, Row, Select, Table, any_, literal, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Table,
+    any_,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -21,6 +29,7 @@ from worker.ledger.tables import (
 )
 from worker.records import (
     Account,
+    Act,
     Contribution,
     Credited,
     Entry,
@@ -32,97 +41,97 @@ from worker.records import (
 )
 
 ERASED = "[erased]"
-_PAGE = 500
 
 # Written into the SQL, so that the planner can use the partial index on it.
 IS_ANSWER: ColumnElement[bool] = postings.c.kind == literal_column("'answer'")
+IS_CORRECTION: ColumnElement[bool] = postings.c.kind != literal_column("'answer'")
 
-_POSTED = (
-    select(answers, attributions, postings.c.month, postings.c.posted_at)
-    .join_from(answers, postings, (postings.c.answer_id == answers.c.id) & IS_ANSWER)
+_JUDGED = (
+    select(answers, attributions, postings.c.month, postings.c.posted_at, answer_texts.c.key_points)
+    .join_from(answers, postings, postings.c.answer_id == answers.c.id)
     .join(attributions, attributions.c.posting_id == postings.c.id)
-)
-_WITH_KEY_POINTS = _POSTED.add_columns(answer_texts.c.key_points).outerjoin(
-    answer_texts, answer_texts.c.posting_id == postings.c.id
+    .outerjoin(answer_texts, answer_texts.c.posting_id == postings.c.id)
 )
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    posting_id: int
+    kind: str
+    month: date
+    posted_at: datetime
+    reason: str
+    entries: list[Entry]
+
+
+@dataclass(frozen=True, slots=True)
 class Posted:
+    """The judgement in force, and every posting about the answer since its first."""
+
     posting_id: int
     month: date
     posted_at: datetime
     credited: Credited
     entries: list[Entry]
+    corrections: list[Correction]
 
 
 async def find_answers(connection: AsyncConnection, ids: list[str]) -> dict[str, Credited]:
+    """As they were first posted."""
     # Nearly every id is new, and this tells so from one index.
-    known = (await connection.scalars(select(answers.c.id).where(_among(answers.c.id, ids)))).all()
+    known = (await connection.scalars(select(answers.c.id).where(among(answers.c.id, ids)))).all()
     if not known:
         return {}
-    heads = (await connection.execute(_WITH_KEY_POINTS.where(_among(answers.c.id, known)))).all()
-    sources = await _parts(connection, source_credits, heads)
+    heads = (await connection.execute(_JUDGED.where(IS_ANSWER, among(answers.c.id, known)))).all()
+    sources = await _parts(connection, source_credits, [head.posting_id for head in heads])
     return {head.id: _credited(head, sources[head.posting_id]) for head in heads}
+
+
+async def standing_posting(connection: AsyncConnection, answer_id: str) -> int | None:
+    """The one that holds the answer's newest scores."""
+    about = select(func.max(postings.c.id)).where(postings.c.answer_id == answer_id)
+    newest = about.where(IS_CORRECTION, postings.c.kind == Act.REJUDGEMENT).scalar_subquery()
+    first = about.where(IS_ANSWER).scalar_subquery()
+    standing: int | None = await connection.scalar(select(func.coalesce(newest, first)))
+    return standing
 
 
 async def find_story(
     connection: AsyncConnection, answer_id: str
 ) -> tuple[Posted, dict[str, Any] | None] | None:
     """A posted answer, with the event that was judged unless that has been erased."""
-    found = await _posted(connection, _WITH_KEY_POINTS.where(answers.c.id == answer_id))
-    if not found:
+    if (standing := await standing_posting(connection, answer_id)) is None:
         return None
-    query = select(answer_texts.c.event).where(answer_texts.c.posting_id == found[0].posting_id)
-    event = await connection.scalar(query)
-    return found[0], from_json(event) if event else None
-
-
-async def every_posted(connection: AsyncConnection) -> AsyncIterator[Posted]:
-    """All answers in the order of posting, a page in memory at a time, without their text."""
-    last = 0
-    while page := await _posted(
-        connection,
-        # Both bounds, or a merge join reads one table from its start for every page.
-        _POSTED.where(postings.c.id > last, attributions.c.posting_id > last)
-        .order_by(postings.c.id)
-        .limit(_PAGE),
-    ):
-        for posted in page:
-            yield posted
-        last = page[-1].posting_id
-
-
-async def _posted(connection: AsyncConnection, query: Select[*tuple[Any, ...]]) -> list[Posted]:
-    heads = (await connection.execute(query)).all()
-    sources = await _parts(connection, source_credits, heads)
-    lines = await _parts(connection, entries, heads)
-    return [
-        Posted(
-            head.posting_id,
-            head.month,
-            head.posted_at,
-            _credited(head, sources[head.posting_id]),
-            [
-                Entry(_account(line), int(line.credits), int(line.amount), line.currency)
-                for line in lines[head.posting_id]
-            ],
-        )
-        for head in heads
+    query = _JUDGED.add_columns(answer_texts.c.event).where(postings.c.id == standing)
+    head = (await connection.execute(query)).one()
+    about = select(postings).where(postings.c.answer_id == answer_id, IS_CORRECTION)
+    later = (await connection.execute(about.order_by(postings.c.id))).all()
+    sources = await _parts(connection, source_credits, [standing])
+    lines = await _parts(connection, entries, [standing, *(row.id for row in later)])
+    corrections = [
+        Correction(row.id, row.kind, row.month, row.posted_at, row.reason, _entries(lines[row.id]))
+        for row in later
     ]
+    credited, own = _credited(head, sources[standing]), _entries(lines[standing])
+    posted = Posted(standing, head.month, head.posted_at, credited, own, corrections)
+    return posted, from_json(head.event) if head.event else None
+
+
+def _entries(lines: list[Any]) -> list[Entry]:
+    return [Entry(_account(row), int(row.credits), int(row.amount), row.currency) for row in lines]
 
 
 async def _parts(
-    connection: AsyncConnection, table: Table, heads: Sequence[Row[*tuple[Any, ...]]]
+    connection: AsyncConnection, table: Table, posting_ids: list[int]
 ) -> dict[int, list[Any]]:
-    wanted = _among(table.c.posting_id, [head.posting_id for head in heads])
+    wanted = among(table.c.posting_id, posting_ids)
     parts = defaultdict(list)
     for row in await connection.execute(select(table).where(wanted).order_by(*table.primary_key)):
         parts[row.posting_id].append(row)
     return parts
 
 
-def _among(column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
+def among(column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
     # One array, so that the statement is the same for any number of values.
     return column == any_(literal(list(values), ARRAY(type(column.type))))
 
@@ -132,7 +141,6 @@ def _account(row: Any) -> Account:
 
 
 def _credited(head: Any, sources: list[Any]) -> Credited:
-    key_points = getattr(head, "key_points", None)
     return Credited(
         answer_id=head.id,
         content_hash=head.content_hash,
@@ -142,7 +150,7 @@ def _credited(head: Any, sources: list[Any]) -> Credited:
         judge=JudgeId(head.judge_name, head.judge_version),
         usage=Usage(head.requests, head.input_tokens, head.output_tokens),
         policy=Policy(head.unsupported_policy, tuple(head.corroboration)),
-        key_points=from_json(key_points) if key_points else [ERASED] * len(head.weights),
+        key_points=from_json(head.key_points) if head.key_points else [ERASED] * len(head.weights),
         weights=head.weights,
         contributions=[
             Contribution(

@@ -27,10 +27,15 @@ async def require_current(connection: AsyncConnection) -> None:
         raise Halt("the database does not have this version's tables; run `maxshapley migrate`")
 
 
-async def fix_time_zone(connection: AsyncConnection, zone: ZoneInfo) -> None:
-    """The first worker sets the ledger's zone. Another zone would put answers in other months."""
+async def adopt_time_zone(connection: AsyncConnection, zone: ZoneInfo) -> ZoneInfo:
+    """The ledger's zone, which the first process to write sets for good."""
     await connection.execute(insert(calendar).values(time_zone=zone.key).on_conflict_do_nothing())
-    fixed = await time_zone(connection)
+    return await time_zone(connection)
+
+
+async def fix_time_zone(connection: AsyncConnection, zone: ZoneInfo) -> None:
+    """A worker with another zone would put answers in other months."""
+    fixed = await adopt_time_zone(connection, zone)
     if fixed.key != zone.key:
         raise Halt(f"this ledger counts months in {fixed}, but MAXSHAPLEY_TIME_ZONE is {zone}")
 

@@ -1,0 +1,1 @@
+"""What a publisher can check without the database: hashes, shares and signatures."""

@@ -1,0 +1,72 @@
+"""The arithmetic of a statement, for those who write one and those who check it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from worker.records import Act, decimal_text, units_of
+
+FORMAT = 1
+# Not under the signature. They follow from the evidence, and are checked against it.
+DERIVED = ("items", "urls")
+# The postings that a statement lists one by one.
+ITEMISED = (Act.ADJUSTMENT, Act.PAYOUT, Act.RETURNED)
+COLUMNS = ("opening", "earned", "adjustments", "paid", "closing")
+
+
+def balances_of(
+    month: str, openings: Mapping[str, int], lines: Iterable[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """Its credits, and for each currency: opening + earned + adjustments - paid = closing."""
+    credits = 0
+    sums: dict[str, Counter[str]] = defaultdict(Counter)
+    for currency, opening in openings.items():
+        sums[currency].update(opening=opening, closing=opening)
+    for line in lines:
+        is_own = line["earned_in"] == month
+        credits += units_of(line["credits"]) * is_own
+        if amount := units_of(line["amount"]):
+            own = sums[line["currency"]]
+            own["closing"] += amount
+            if line["kind"] in (Act.PAYOUT, Act.RETURNED):
+                own["paid"] -= amount
+            elif is_own and line["kind"] in (Act.ANSWER, Act.CLAIM, Act.POOL):
+                own["earned"] += amount
+            else:
+                own["adjustments"] += amount
+    return {
+        "credits": decimal_text(credits),
+        "balances": [
+            {"currency": currency} | {name: decimal_text(own[name]) for name in COLUMNS}
+            for currency, own in sorted(sums.items())
+        ],
+    }
+
+
+def payout_id(month: str, posting_id: int) -> str:
+    return f"MS-{month.replace('-', '')}-{posting_id}"
+
+
+def item_of(shown: Mapping[str, Any], amount: int, currency: str) -> dict[str, Any]:
+    payout = shown["corrects"] or shown["posting"]
+    return {
+        "posting": shown["posting"],
+        "kind": shown["kind"],
+        "about": shown["reason"] or payout_id(shown["earned_in"], payout),
+        "amount": decimal_text(amount),
+        "currency": currency,
+    }
+
+
+def url_lines(sums: Iterable[tuple[str, str | None, int, int]]) -> list[dict[str, Any]]:
+    """From URLs with their currency, credits and amount. The largest credit comes first."""
+    return [
+        {
+            "url": url or None,
+            "credits": decimal_text(credits),
+            "amount": decimal_text(amount),
+            "currency": currency or None,
+        }
+        for url, currency, credits, amount in sorted(sums, key=lambda s: (-s[2], s[0], s[1] or ""))
+        if credits or amount
+    ]

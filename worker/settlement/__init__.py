@@ -1,0 +1,1 @@
+"""From credits to money paid: the registry, corrections, closed months, statements and payouts."""

@@ -1,0 +1,157 @@
+"""Payouts: what a closed month leaves due, in whole coins, and what became of it."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+from sqlalchemy import exists, func, select, text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from worker.errors import Refused
+from worker.ledger.journal import Draft, transfer, write
+from worker.ledger.sums import current
+from worker.ledger.tables import month_sums, postings
+from worker.months import month_text
+from worker.proof.statement import payout_id
+from worker.records import FUNDING, Account, Act, Kind
+from worker.settlement.books import Books, checked_reason
+from worker.settlement.money import payable
+from worker.settlement.providers import Provider, all_providers
+
+UNDER_WAY = Account(Kind.PAYOUT)
+
+_PAYOUTS = """
+    SELECT id, earned_in, posted_at, account, -amount, currency,
+        (SELECT max(kind) FROM postings AS outcome
+            WHERE corrects = postings.id AND kind IN ('paid', 'returned'))
+    FROM postings JOIN entries ON posting_id = id AND account_kind = 'provider'
+    WHERE kind = 'payout' AND answer_id IS NULL AND {} ORDER BY id
+"""
+_OF_A_MONTH = text(_PAYOUTS.format("earned_in = :month"))
+_NUMBERED = text(_PAYOUTS.format("id = ANY(:ids)"))
+_STATES: dict[str | None, Any] = {None: "pending", Act.PAID: "paid", Act.RETURNED: "failed"}
+
+
+@dataclass(frozen=True, slots=True)
+class Payout:
+    posting_id: int
+    month: date
+    made_at: datetime
+    provider: Provider
+    amount: int
+    currency: str
+    state: Literal["pending", "paid", "failed"]
+
+    @property
+    def id(self) -> str:
+        return payout_id(month_text(self.month), self.posting_id)
+
+    @property
+    def is_to_send(self) -> bool:
+        return self.state == "pending" and not self.provider.hold
+
+
+async def make_payouts(books: Books, month: date) -> None:
+    """Only the first call for a month makes any. They are posted to the first open month."""
+    connection = books.connection
+    if month >= books.first_open:
+        raise Refused(
+            f"{month_text(month)} is not closed; run `maxshapley close {month_text(month)}`"
+        )
+    exported = exists().where(
+        postings.c.answer_id.is_(None), postings.c.kind == Act.EXPORT, postings.c.earned_in == month
+    )
+    if await connection.scalar(select(exported)):
+        return
+    providers = await all_providers(connection)
+    drafts = [Draft(Act.EXPORT, books.first_open, month)]
+    for name, currency, due in await _due(connection, month):
+        provider, amount = providers.get(name) or Provider(name, name), payable(due, currency)
+        if amount > 0 and amount >= provider.minimum_payout and not provider.hold:
+            entries = transfer(Account(Kind.PROVIDER, name), UNDER_WAY, amount, currency)
+            drafts.append(Draft(Act.PAYOUT, books.first_open, month, entries))
+    await write(connection, drafts)
+
+
+async def payouts_of(connection: AsyncConnection, month: date) -> list[Payout]:
+    return await _payouts(connection, _OF_A_MONTH, {"month": month})
+
+
+async def find_payouts(connection: AsyncConnection, ids: list[str]) -> list[Payout]:
+    wanted = list(dict.fromkeys(id_.strip().upper() for id_ in ids))
+    numbers = [
+        int(found[1]) for id_ in wanted if (found := re.fullmatch(r"MS-\d+-(\d{1,18})", id_))
+    ]
+    known = {p.id: p for p in await _payouts(connection, _NUMBERED, {"ids": numbers})}
+    if unknown := [id_ for id_ in wanted if id_ not in known]:
+        raise Refused(f"there is no payout {unknown[0]}")
+    return [known[id_] for id_ in wanted]
+
+
+async def mark_paid(books: Books, payouts: list[Payout]) -> int:
+    """How many were not marked so already."""
+    drafts = []
+    for payout in payouts:
+        if payout.state == "failed":
+            raise Refused(
+                f"payout {payout.id} has failed and is back in the balance;"
+                " if it arrived after all, take it out with `maxshapley adjust`"
+            )
+        if payout.state == "pending":
+            drafts.append(_outcome(books, Act.PAID, payout, UNDER_WAY, FUNDING, "paid"))
+    return len(await write(books.connection, drafts))
+
+
+async def mark_failed(books: Books, payouts: list[Payout], reason: str) -> int:
+    """The money returns to the balance. A bank may also send back one that was marked paid."""
+    drafts = []
+    for payout in payouts:
+        if payout.state != "failed":
+            giver = FUNDING if payout.state == "paid" else UNDER_WAY
+            taker = Account(Kind.PROVIDER, payout.provider.id)
+            drafts.append(
+                _outcome(books, Act.RETURNED, payout, giver, taker, checked_reason(reason))
+            )
+    return len(await write(books.connection, drafts))
+
+
+def _outcome(
+    books: Books, kind: Act, payout: Payout, giver: Account, taker: Account, reason: str
+) -> Draft:
+    entries = transfer(giver, taker, payout.amount, payout.currency)
+    return Draft(kind, books.first_open, payout.month, entries, (), None, payout.posting_id, reason)
+
+
+async def _due(connection: AsyncConnection, month: date) -> list[tuple[str, str, int]]:
+    """The month's closing balance, less what has since been paid out or taken back."""
+    sums = (await current(connection, month_sums)).c
+    counts_anyway = (sums.month <= month) | sums.kind.in_([Act.PAYOUT, Act.RETURNED])
+    corrects = ~counts_anyway & ((sums.earned_in <= month) | (sums.kind == Act.ADJUSTMENT))
+    balance = func.coalesce(func.sum(sums.amount).filter(counts_anyway), 0)
+    # A later gain waits for its own month's statement. A later loss must not be paid out first.
+    taken_back = func.least(func.sum(sums.amount).filter(corrects), 0)
+    keys = (sums.account, sums.currency)
+    query = select(*keys, balance + taken_back).group_by(*keys).order_by(*keys)
+    rows = await connection.execute(
+        query.where(sums.account_kind == Kind.PROVIDER, sums.currency != "")
+    )
+    return [(name, currency, int(due)) for name, currency, due in rows]
+
+
+async def _payouts(connection: AsyncConnection, query: Any, values: dict[str, Any]) -> list[Payout]:
+    providers = await all_providers(connection)
+    return [
+        Payout(
+            posting_id,
+            month,
+            made_at,
+            providers.get(name) or Provider(name, name),
+            int(amount),
+            currency,
+            _STATES[outcome],
+        )
+        for posting_id, month, made_at, name, amount, currency, outcome in await connection.execute(
+            query, values
+        )
+    ]

@@ -1,0 +1,110 @@
+"""One payee's statement: the month's summary, with its single items and its URLs."""
+
+from base64 import b64encode
+from datetime import date
+from typing import Any
+
+from pydantic_core import from_json
+from sqlalchemy import Text, cast, func, select, text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from worker.errors import Refused
+from worker.ledger import tables
+from worker.ledger.schema import time_zone
+from worker.ledger.sums import current
+from worker.months import month_text
+from worker.proof.statement import ITEMISED, item_of, url_lines
+from worker.records import Account, Kind
+from worker.settlement.books import first_open_month
+from worker.settlement.providers import all_providers
+from worker.settlement.summaries import Summary, summaries
+
+# From the first posting of a statement's line, for as many as the line has.
+_ITEMS = text("""
+    SELECT id AS posting, kind, corrects, to_char(earned_in, 'YYYY-MM') AS earned_in,
+        CASE kind WHEN 'adjustment' THEN reason END AS reason, amount, currency
+    FROM postings JOIN entries ON posting_id = id
+    WHERE answer_id IS NULL AND kind = :kind AND earned_in = :earned_in AND month = :month
+        AND account = :name AND account_kind = :account_kind AND posting_id >= :first
+        AND id >= :first
+    ORDER BY id LIMIT :count
+""")
+
+
+async def payees(connection: AsyncConnection, month: date) -> list[Account]:
+    """Those who have a statement of this closed month."""
+    stored = tables.statements.c
+    query = select(stored.account_kind, stored.account).where(stored.month == month)
+    rows = await connection.execute(query.order_by(stored.account_kind, stored.account))
+    return [Account(Kind(kind), name) for kind, name in rows]
+
+
+async def signed_summaries(
+    connection: AsyncConnection, month: date
+) -> dict[Account, tuple[bytes, bytes]]:
+    """Each with its signature, as stored."""
+    query = select(tables.statements).where(tables.statements.c.month == month)
+    return {
+        Account(row.account_kind, row.account): (row.summary, row.signature)
+        for row in await connection.execute(query)
+    }
+
+
+async def month_summary(
+    connection: AsyncConnection, month: date, name: str, kind: Kind | None = None
+) -> Summary:
+    """Signed if the month is closed. A provider comes before a held domain of the same name."""
+    if month < await first_open_month(connection):
+        stored = tables.statements.c
+        query = select(stored.account_kind, stored.summary, stored.signature)
+        query = query.where(stored.month == month, stored.account == name)
+        for own_kind, summary, signature in await connection.execute(
+            query.order_by(stored.account_kind)
+        ):
+            if kind in (None, own_kind):
+                return {**from_json(summary), "signature": b64encode(signature).decode()}
+    else:
+        zone = await time_zone(connection)
+        for account, summary in await summaries(connection, month, zone, None, only=name):
+            if kind in (None, account.kind):
+                provider = (await all_providers(connection, only=name)).get(name)
+                return summary | {"name": provider.name if provider else name, "payer": None}
+    raise Refused(f"{name} has no entries and no balance in {month_text(month)}")
+
+
+async def statement(
+    connection: AsyncConnection, month: date, name: str, kind: Kind | None = None
+) -> Summary:
+    summary = await month_summary(connection, month, name, kind)
+    account = Account(Kind(summary["account_kind"]), name)
+    sums = (await current(connection, tables.url_sums)).c
+    totals = (cast(func.sum(sums.credits), Text), cast(func.sum(sums.amount), Text))
+    urls = select(sums.url, sums.currency, *totals).group_by(sums.url, sums.currency)
+    rows = await connection.execute(urls.where(_is(account, sums), sums.month == month))
+    has_items = any(line["kind"] in ITEMISED for line in summary["lines"])
+    return summary | {
+        "items": await _items(connection, month, account) if has_items else [],
+        "urls": url_lines(
+            (url, code, int(credit), int(amount)) for url, code, credit, amount in rows
+        ),
+    }
+
+
+async def _items(connection: AsyncConnection, month: date, account: Account) -> list[Summary]:
+    sums = (await current(connection, tables.month_sums)).c
+    lines = (
+        select(sums.kind, sums.earned_in, func.min(sums.first_posting), func.sum(sums.postings))
+        .where(_is(account, sums), sums.month == month, sums.kind.in_(ITEMISED))
+        .group_by(sums.kind, sums.earned_in)
+    )
+    items = []
+    for kind, earned_in, first, count in (await connection.execute(lines)).all():
+        own = {"name": account.name, "account_kind": account.kind, "month": month}
+        line = {"kind": kind, "earned_in": earned_in, "first": first, "count": int(count)}
+        for row in await connection.execute(_ITEMS, own | line):
+            items.append(item_of(row._asdict(), int(row.amount), row.currency))
+    return sorted(items, key=lambda item: item["posting"])
+
+
+def _is(account: Account, sums: Any) -> Any:
+    return (sums.account == account.name) & (sums.account_kind == account.kind)

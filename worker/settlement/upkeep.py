@@ -1,0 +1,52 @@
+"""What a worker does beside posting: it seals, and erases text that has grown too old."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+
+from worker.errors import Halt, Park
+from worker.ledger.database import Database
+from worker.ledger.erasure import erase_before
+from worker.settlement.sealing import seal
+from worker.telemetry import SEALED_AT, log, trace_of
+
+_EVERY_S = 10
+
+
+async def erase_expired(database: Database, retention_days: float) -> Counter[str]:
+    cutoff = datetime.now(UTC) - timedelta(days=retention_days)
+    erased: Counter[str] = Counter()
+    while (some := await database.persist(lambda db: erase_before(db, cutoff))).total():
+        erased += some
+    return erased
+
+
+@asynccontextmanager
+async def upkeep(database: Database, retention_days: float | None) -> AsyncIterator[None]:
+    """In the background. If the body ends by itself, once more after it."""
+
+    async def once() -> None:
+        await seal(database)
+        SEALED_AT.set_to_current_time()
+        if retention_days and (erased := await erase_expired(database, retention_days)):
+            log.info("erased", **erased)
+
+    async def often() -> None:
+        while True:
+            await asyncio.sleep(_EVERY_S)
+            try:
+                await once()
+            except Exception as error:
+                # No credit depends on it, so the worker goes on. `SEALED_AT` shows the age.
+                cause = str(error) if isinstance(error, Halt | Park) else trace_of(error)
+                log.error("upkeep failed", cause=cause)
+
+    task = asyncio.create_task(often())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    await once()
