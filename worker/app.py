@@ -18,22 +18,25 @@ from worker.settlement.upkeep import upkeep
 from worker.stream.cluster import ensure_topics
 from worker.stream.consumer import Consumer
 from worker.stream.flight import InFlight
-from worker.stream.producer import open_producer
+from worker.stream.producer import Producer, open_producer
 from worker.telemetry import IN_FLIGHT, OLDEST_SECONDS, log
 
 
 @asynccontextmanager
-async def open_pipeline(
-    settings: Settings, database: Database, *, fresh_start: bool = False
-) -> AsyncIterator[Pipeline]:
-    """With `fresh_start`, events that failed in earlier runs do not count towards a halt."""
+async def open_topics(settings: Settings) -> AsyncIterator[Producer]:
+    await until_done("kafka", lambda: ensure_topics(settings))
+    async with open_producer(settings) as producer:
+        yield producer
+
+
+@asynccontextmanager
+async def open_pipeline(settings: Settings, database: Database) -> AsyncIterator[Pipeline]:
     await database.persist(lambda connection: schema.fix_time_zone(connection, settings.time_zone))
-    failed = 0 if fresh_start else await database.persist(parking.failures_in_a_row)
+    failed = await database.persist(parking.failures_in_a_row)
     async with AsyncExitStack() as stack:
         publish = None
         if settings.kafka_bootstrap_servers:
-            await until_done("kafka", lambda: ensure_topics(settings))
-            publish = (await stack.enter_async_context(open_producer(settings))).publish
+            publish = (await stack.enter_async_context(open_topics(settings))).publish
         judge = await stack.enter_async_context(open_judge(settings))
         poster = Poster(database, settings.time_zone)
         stack.push_async_callback(poster.close)
@@ -81,8 +84,16 @@ async def run_from(
 async def retry_parked(
     events: list[parking.Parked], settings: Settings, database: Database
 ) -> Counter[str]:
+    async with open_pipeline(settings, database) as pipeline:
+        return await retry_through(pipeline, events, settings, database)
+
+
+async def retry_through(
+    pipeline: Pipeline, events: list[parking.Parked], settings: Settings, database: Database
+) -> Counter[str]:
     """Put them through the pipeline again. Those that fail stay parked, with the newest cause."""
     numbers: dict[Delivery, int] = {}
+    tally: Counter[str] = Counter()
 
     async def deliveries() -> AsyncIterator[Delivery]:
         for event in events:
@@ -91,13 +102,13 @@ async def retry_parked(
             numbers[delivery] = event.id
             yield delivery
 
-    async with open_pipeline(settings, database, fresh_start=True) as pipeline:
+    async def handle(delivery: Delivery) -> None:
+        number = numbers.pop(delivery)
+        outcome = await pipeline.handle(delivery, attended=True)
+        tally[outcome.status] += 1
+        if outcome.parked_as != number:
+            await database.persist(lambda db: parking.resolve(db, number, "retried"))
 
-        async def handle(delivery: Delivery) -> None:
-            number = numbers.pop(delivery)
-            if (await pipeline.handle(delivery)).parked_as != number:
-                await database.persist(lambda db: parking.resolve(db, number, "retried"))
-
-        in_flight = InFlight(handle, pipeline.capacity, settings.max_in_flight_bytes)
-        await in_flight.work_through(deliveries(), settings.drain_s)
-        return pipeline.tally
+    in_flight = InFlight(handle, pipeline.capacity, settings.max_in_flight_bytes)
+    await in_flight.work_through(deliveries(), settings.drain_s)
+    return tally

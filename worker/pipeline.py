@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -30,6 +31,7 @@ Publish = Callable[[Attribution], Awaitable[None]]
 @dataclass(frozen=True, slots=True)
 class Outcome:
     status: Literal["posted", "duplicate", "parked"]
+    result: Credited | Park  # what stands in the ledger, or why it is parked
     parked_as: int | None = None
 
 
@@ -56,41 +58,47 @@ class Pipeline:
         self.capacity = settings.max_in_flight or judge.capacity
         self.tally: Counter[str] = Counter()
 
-    async def handle(self, delivery: Delivery) -> Outcome:
+    async def handle(self, delivery: Delivery, *, attended: bool = False) -> Outcome:
         """Returns once the event is safe to forget. Until then, a crash costs only a replay."""
-        started_at = time.monotonic()
         try:
             event = decode(delivery, self._settings.limits)
         except Park as fault:
-            outcome = await self._park(delivery, None, fault)
-        else:
-            outcome = await self._in_turn(delivery, event)
+            return self._counted(time.monotonic(), await self._park(delivery, None, fault))
+        return await self.take(delivery, event, attended=attended)
+
+    async def take(self, delivery: Delivery, event: AnswerEvent, *, attended: bool) -> Outcome:
+        """If `attended`, someone waits to hear of this event, and its faults stop no other."""
+        started_at = time.monotonic()
+        guard = nullcontext() if attended else self._unless_halted()
+        # Events with one id take turns: the first body stands, and a duplicate is not judged.
+        async with self._turns.setdefault(event.id, asyncio.Lock()), guard:
+            try:
+                with self._failures.attempt():
+                    standing, is_new = await self._post_once(delivery, event)
+            except Park as fault:
+                if isinstance(fault, Failed) and not (attended or await self._was_parked(event)):
+                    await self._failures.admit(fault)
+                return self._counted(started_at, await self._park(delivery, event, fault))
+        # A crash before this line replays the event as a duplicate, so duplicates publish too.
+        if self._publish:
+            await self._publish(Attribution.of(standing))
+        return self._counted(started_at, Outcome("posted" if is_new else "duplicate", standing))
+
+    async def preview(self, event: AnswerEvent, received_at: datetime) -> Credited:
+        policy, owners = self._settings.policy, self._registry.current
+        return await attribute(event, self._judge, policy, received_at, owners)
+
+    def _counted(self, started_at: float, outcome: Outcome) -> Outcome:
         self.tally[outcome.status] += 1
         EVENTS.labels(outcome.status).inc()
         EVENT_SECONDS.observe(time.monotonic() - started_at)
         return outcome
 
-    async def _in_turn(self, delivery: Delivery, event: AnswerEvent) -> Outcome:
-        # Events with one id take turns: the first body stands, and a duplicate is not judged.
-        async with self._turns.setdefault(event.id, asyncio.Lock()), self._unless_halted():
-            try:
-                with self._failures.attempt():
-                    standing, is_new = await self._post_once(delivery, event)
-            except Park as fault:
-                if isinstance(fault, Failed) and not await self._was_parked(event):
-                    await self._failures.admit(fault)
-                return await self._park(delivery, event, fault)
-        # A crash before this line replays the event as a duplicate, so duplicates publish too.
-        if self._publish:
-            await self._publish(Attribution.of(standing))
-        return Outcome("posted" if is_new else "duplicate")
-
     async def _post_once(self, delivery: Delivery, event: AnswerEvent) -> tuple[Credited, bool]:
         credited = None
         standing = await self._poster.find(event.id)
         if standing is None:
-            policy, owners = self._settings.policy, self._registry.current
-            credited = await attribute(event, self._judge, policy, delivery.received_at, owners)
+            credited = await self.preview(event, delivery.received_at)
             # Another worker may have posted the id meanwhile. The ledger says what stands.
             standing = await self._poster.post(credited, event.content)
             if credited.key_points:
@@ -102,7 +110,7 @@ class Pipeline:
     async def _park(self, delivery: Delivery, event: AnswerEvent | None, fault: Park) -> Outcome:
         number = await self._database.persist(lambda db: parking.park(db, delivery, event, fault))
         log.warning("parked", number=number, origin=delivery.origin, cause=str(fault))
-        return Outcome("parked", number)
+        return Outcome("parked", fault, number)
 
     async def _was_parked(self, event: AnswerEvent) -> bool:
         return await self._database.persist(lambda db: parking.is_parked(db, event))

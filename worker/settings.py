@@ -28,7 +28,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from worker.errors import Halt
 from worker.events.decode import Limits
-from worker.records import Policy
+from worker.records import DECIMALS, Policy
 
 PREFIX = "MAXSHAPLEY_"
 _FILE, _ENCODING = ".env", "utf-8-sig"
@@ -38,6 +38,7 @@ Lower = BeforeValidator(lambda value: value.strip().lower())
 Upper = BeforeValidator(lambda value: value.strip().upper())
 Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Weight = Annotated[Decimal, Field(gt=0, le=1000, decimal_places=_WEIGHT_DECIMALS)]
+Price = Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=DECIMALS)]
 _DEFAULT_LIMITS = Limits()
 
 
@@ -116,6 +117,13 @@ class Settings(BaseSettings):
     llm_cache_bytes: NonNegativeInt = 16 * 2**20
     llm_requests_per_minute: PositiveFloat | None = None
     llm_tokens_per_minute: PositiveFloat | None = None
+    # For a million tokens.
+    llm_input_price: Price | None = None
+    llm_output_price: Price | None = None
+    llm_price_currency: Annotated[str, Field(pattern="^[A-Z]{3}$"), Upper] = "USD"
+
+    http_timeout_s: PositiveFloat = 30
+    http_max_batch_events: PositiveInt = 1000
 
     live_window_s: PositiveFloat = 300
     live_baseline_windows: PositiveInt = 12
@@ -195,6 +203,8 @@ class Settings(BaseSettings):
         # The local judge must never stand in for an LLM that is half configured.
         if self.llm_base_url or self.llm_model or self.llm_api_key or self.llm_api:
             self._need("an LLM judge", "llm_base_url", "llm_model")
+        if (self.llm_input_price is None) != (self.llm_output_price is None):
+            raise ValueError(f"set both {PREFIX}LLM_INPUT_PRICE and {PREFIX}LLM_OUTPUT_PRICE")
         if self.llm_base_url and (self.llm_base_url.username or self.llm_base_url.password):
             raise ValueError(f"{PREFIX}LLM_BASE_URL must hold no login; use {PREFIX}LLM_API_KEY")
         if self.llm_context_tokens < self.llm_max_output_tokens + 1024:

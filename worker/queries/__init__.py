@@ -1,0 +1,1 @@
+"""What auditors and providers ask of the ledger. Call each inside `Database.snapshot`."""
