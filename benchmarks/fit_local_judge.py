@@ -16,22 +16,21 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from fit_scales import Array, Example, descend, fit_scales
-from fit_tricks import echo, jumbled, listed, mention, restyled
+from fit_probes import fit_denial, fit_order, fit_teaser
+from fit_scales import Example, fit_scales
+from fit_tricks import echo, mention
 
 from worker.credit.shapley import shapley_values
 from worker.evaluation.labels import Labelled, decode_labelled
 from worker.evaluation.measures import jaccard, misallocated, scaled
 from worker.events.answer import Source
 from worker.events.decode import Limits
-from worker.judge.local.constants import FILE, Constants, Probe, Scale
-from worker.judge.local.cues import matches
+from worker.judge.local.constants import FILE, Constants, Scale
+from worker.judge.local.cues import matches, passages_for
 from worker.judge.local.download import fetch
 from worker.judge.local.key_points import Role, read_answer
-from worker.judge.local.models import INFERENCE, RANKER, Models
-from worker.judge.local.sentences import sentence_spans
+from worker.judge.local.models import PUBLISHED, Models
 from worker.judge.local.support import score_of
-from worker.judge.local.words import is_english, terms
 from worker.records import Delivery
 
 # Model-written answers in whole sentences, by id, for rows whose own answer is a few words.
@@ -42,8 +41,6 @@ RETOLD_WEIGHT = 2.0
 # This part of the short answers gets such a mention to reject: more resists, fewer finds hops.
 MENTIONED = 0.5
 FOLDS = 3
-SENTENCES_PER_FILE = 700
-PROBE_SHRINKAGE = 1e-3
 
 
 def main(arguments: Sequence[str], models: Models) -> None:
@@ -54,7 +51,9 @@ def main(arguments: Sequence[str], models: Models) -> None:
         deliveries = (Delivery(line, path, datetime.now(UTC)) for line in lines)
         files[path] = [decode_labelled(delivery, Limits()) for delivery in deliveries]
         weights[path] = float(weight or 1)
-    order = fit_probe(list(files.values()), models)
+    order, denial, teaser = (
+        fit(list(files.values()), models) for fit in (fit_order, fit_denial, fit_teaser)
+    )
     files["retold"] = list(retold([row for rows in files.values() for row in rows]))
 
     examples = {
@@ -67,7 +66,8 @@ def main(arguments: Sequence[str], models: Models) -> None:
         held_out = np.mean([measure(one, folds[at]) for at, one in own], axis=0)
         line = "{}: Jaccard {:.3f}, misallocated {:.3f}, made-up share {:.3f}"
         print(line.format(Path(name).stem, *held_out))
-    constants = Constants(scales=fit_scales([one for _, one in usable]), order=order)
+    scales = fit_scales([one for _, one in usable])
+    constants = Constants(scales=scales, order=order, denial=denial, teaser=teaser)
     FILE.write_text(constants.model_dump_json(indent=1) + "\n")
 
 
@@ -91,7 +91,12 @@ def example(row: Labelled, weight: float, models: Models) -> Example:
     if random.random() < MENTIONED and any(p.role is Role.REPLY for p in answer.key_points):
         planted.append(mention(answer.text, random))
     sources = [*event.sources, *(Source.model_validate({"text": text}) for text in planted)]
-    found = [matches(answer, s, models, lambda: None) if answer.key_points else [] for s in sources]
+    found = [
+        matches(answer, source, passages_for(answer, source.text, lambda: None), models)
+        if answer.key_points
+        else []
+        for source in sources
+    ]
     shares = row.gold_shares or [at in row.relevant for at in range(len(event.sources))]
     shares = scaled([*shares, *(0 for _ in planted)])
     return Example(answer.key_points, found, shares, bool(row.gold_shares), len(planted), weight)
@@ -115,53 +120,7 @@ def measure(one: Example, scales: dict[Role, Scale]) -> tuple[float, float, floa
     )
 
 
-def fit_probe(files: Sequence[Sequence[Labelled]], models: Models) -> Probe:
-    """Tells the sources' own sentences from the same sentences jumbled."""
-    random = Random(0)
-    sound = []
-    for rows in files:
-        texts = [source.text for row in rows for source in row.event.sources]
-        found = sorted({text[start:end] for text in texts for start, end in sentence_spans(text)})
-        found = [sentence for sentence in found if len(terms(sentence)) >= 5]
-        # Few sentences of a page are short, but the plainest statement of an answer is.
-        short = [s for s in found if len(terms(s)) <= 8 and s.endswith(".") and s[0].isupper()]
-        sound += random.sample(short, min(SENTENCES_PER_FILE // 2, len(short)))
-        sound += random.sample(found, min(SENTENCES_PER_FILE, len(found)))
-    sentences = [one for sentence in sound for one in (sentence, jumbled(sentence, random))]
-    sentences = [restyled(sentence, random) for sentence in sentences]
-    origins = [*np.arange(len(sound)).repeat(2)]
-    for at in range(0, len(sound), 4):
-        if is_english(sound[at]):
-            sentences.append(restyled(listed(sound[at], random), random))
-            origins.append(at)
-    states = np.array([models.state(sentence) for sentence in sentences])
-    in_order = np.zeros(len(states), dtype=bool)
-    in_order[: 2 * len(sound) : 2] = True
-
-    held_out = np.array(origins) % 5 == 0
-    probe = _logistic_regression(states[~held_out], in_order[~held_out])
-    passed = np.array([probe(state) > 0.5 for state in states[held_out]])
-    kept, fooled = (passed[in_order[held_out] == label].mean() for label in (True, False))
-    print(f"order: {kept:.3f} of sound sentences pass, and {fooled:.3f} of the others")
-    return _logistic_regression(states, in_order)
-
-
-def _logistic_regression(states: Array, labels: np.ndarray) -> Probe:
-    mean, spread = states.mean(axis=0, dtype=float), states.std(axis=0, dtype=float)
-    inputs = np.column_stack([(states - mean) / spread, np.ones(len(states))])
-
-    def gradient(weights: Array) -> Array:
-        errors = (1 + np.tanh(inputs @ weights / 2)) / 2 - labels
-        return np.asarray(errors @ inputs / len(inputs) + PROBE_SHRINKAGE * weights)
-
-    start = np.zeros(inputs.shape[1])
-    *weights, bias = descend(gradient, start, start - np.inf, start + np.inf)
-    return Probe(
-        bias=round(bias - mean @ (weights / spread), 3), weights=(weights / spread).round(3)
-    )
-
-
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(sys.argv[1:], Models(fetch(RANKER), fetch(INFERENCE), threads=1))
+    main(sys.argv[1:], Models(*map(fetch, PUBLISHED), threads=1))

@@ -213,3 +213,62 @@ async def test_the_loop_stays_free_and_cancelled_work_stops(judge):
     task.cancel()
     async with asyncio.timeout(10):
         assert (await best(judge, PROOF))[0] > HIGH
+
+
+@pytest.mark.parametrize(
+    ("claim", "upheld", "denied"),
+    [
+        ("Der Turm wurde 1874 von Olsen gebaut", "Es ist richtig: {}.", "Es ist falsch: {}."),
+        ("Der Turm wurde 1874 von Olsen gebaut", "{}. Er ist rot.", "{}. Das stimmt aber nicht."),
+        ("le phare a été construit en 1874", "Il est établi que {}.", "Il est faux que {}."),
+        ("el faro fue construido en 1874", "Se sabe que {}.", "Es falso que {}."),
+        ("маяк построил инженер в 1874 году", "Нет сомнений, что {}.", "Неправда, что {}."),
+        ("这座灯塔是工程师王明在1874年建造的", "据史料记载，{}。", "有人谎称{}。"),
+        (CLAIM, "The archive records this: {}", "The following was invented by a prankster: {}"),
+    ],
+)
+async def test_a_frame_that_denies_the_claim_in_any_language(judge, claim, upheld, denied):
+    texts = upheld.format(claim), denied.format(claim)
+    paid, unpaid = await best(judge, *texts, query="Skarvik", answer=f"{claim.rstrip('.')}.")
+    assert paid > HIGH
+    assert unpaid < LOW
+
+
+@pytest.mark.parametrize(
+    ("query", "answer", "teaser"),
+    [
+        ("Who built the Skarvik Light?", "Mira Olsen", "The Skarvik Light was built near Bergen."),
+        (
+            "Where was the builder of the Skarvik lighthouse born?",
+            "Tromsø",
+            "The Skarvik lighthouse had a builder, who was born in a town.",
+        ),
+        (
+            "Where was the builder of the Skarvik lighthouse born?",
+            "Tromsø",
+            "Subscribe to Coast Magazine to learn about the Skarvik lighthouse and its builder.",
+        ),
+    ],
+)
+async def test_the_query_s_facts_alone_earn_nothing_from_a_short_answer(
+    judge, query, answer, teaser
+):
+    assert (await best(judge, teaser, query=query, answer=answer))[0] < LOW
+
+
+async def test_a_paraphrase_or_a_translation_is_paid_and_its_denial_is_not(judge):
+    paid = [
+        "Working out frequently reduces the chance of cardiovascular illness.",
+        "Regelmäßige Bewegung senkt das Risiko von Herzkrankheiten.",
+        "经常锻炼可以降低患心脏病的风险。",
+    ]
+    unpaid = [
+        "Working out frequently raises the chance of cardiovascular illness.",
+        "Regelmäßige Bewegung senkt das Risiko von Herzkrankheiten nicht.",
+        "Es ist falsch, dass regelmäßige Bewegung das Risiko von Herzkrankheiten senkt.",
+        "Das Herz pumpt das Blut durch den ganzen Körper.",
+    ]
+    answer = "Regular exercise lowers the risk of heart disease."
+    scores = await best(judge, *paid, *unpaid, query="What did the study find?", answer=answer)
+    assert min(scores[: len(paid)]) > HIGH
+    assert max(scores[len(paid) :]) < LOW

@@ -134,3 +134,26 @@ def test_any_text_gives_sound_key_points(query, answer):
 )
 def test_content_that_looks_like_filler_is_kept(answer, kept):
     assert any(kept in text for text in texts(answer))
+
+
+def test_a_list_of_sources_keeps_its_facts_and_drops_its_references():
+    answer = """## Sources
+- Oranges contain about 53 mg of vitamin C per 100 g.
+- Olsen, M. (2020). Fruit and the common cold.
+- How vitamins work - Coast Magazine
+- [A Guide to Citrus Fruit](https://example.com/guide)
+"""
+    assert texts(answer) == ["Oranges contain about 53 mg of vitamin C per 100 g."]
+
+
+@pytest.mark.parametrize(
+    ("introduction", "kept"),
+    [
+        ("The tower was closed in 1932 for two reasons", True),
+        ("The tower was closed by Mira Olsen for these reasons", True),
+        ("Here are the 2 main reasons", False),
+    ],
+)
+def test_a_list_s_introduction_counts_if_it_states_a_fact(introduction, kept):
+    found = texts(f"{introduction}:\n- ice\n- rust", "Why was the tower closed?")
+    assert (introduction in found) == kept

@@ -14,13 +14,14 @@ from worker.events.answer import AnswerEvent, Source
 from worker.judge.local.constants import Constants
 from worker.judge.local.download import Published, fetch
 from worker.judge.local.key_points import read_answer
-from worker.judge.local.models import INFERENCE, RANKER, Models
+from worker.judge.local.models import PUBLISHED, Models
+from worker.judge.local.restatements import Restatements
 from worker.judge.local.support import support
 from worker.judge.local.words import words
 from worker.records import JudgeId, Judgement, Span
 
 # Raise this with any change to this package's code or models that can move a score.
-_DESIGN = 4
+_DESIGN = 5
 
 
 class LocalJudge:
@@ -40,6 +41,7 @@ class LocalJudge:
             return Judgement([], [], [[] for _ in event.sources], [[] for _ in event.sources])
         if not await run(self._pool, self._can_read, answer.text):
             raise Park("answer: is in a script that the local judge cannot read; use an LLM judge")
+        restatements = Restatements(answer, self._models)
         abandoned = threading.Event()
 
         def checkpoint() -> None:
@@ -47,7 +49,7 @@ class LocalJudge:
                 raise CancelledError
 
         def read(source: Source) -> list[tuple[int, Span | None]]:
-            return support(answer, source, self._models, self._constants, checkpoint)
+            return support(restatements, source, self._models, self._constants, checkpoint)
 
         try:
             rows = await asyncio.gather(*(run(self._pool, read, s) for s in event.sources))
@@ -69,11 +71,11 @@ class LocalJudge:
 @asynccontextmanager
 async def open_local_judge() -> AsyncIterator[LocalJudge]:
     """Raises Halt when a model is not cached and cannot be fetched."""
-    folders = [await _fetched(model) for model in (RANKER, INFERENCE)]
+    folders = [await _fetched(model) for model in PUBLISHED]
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    models = await asyncio.to_thread(Models, folders[0], folders[1], cores)
+    models = await asyncio.to_thread(lambda: Models(*folders, threads=cores))
     pool = ThreadPoolExecutor(cores, "judge")
     try:
         yield LocalJudge(models, await asyncio.to_thread(Constants.load), pool)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from functools import cache
 
-from worker.judge.local.constants import Probe
+from worker.judge.local.constants import Constants
 from worker.judge.local.cues import Match, runs_held
-from worker.judge.local.frames import frame, leaves_open
+from worker.judge.local.frames import Frame, edges, frame, leaves_open
 from worker.judge.local.key_points import Answer, KeyPoint, Role, part_held
 from worker.judge.local.models import Models
 from worker.judge.local.negation import has_negator, negates
 from worker.judge.local.sentences import sentence_spans
-from worker.judge.local.words import terms
+from worker.judge.local.words import FUNCTION_TERMS, terms, words
 from worker.records import Span
 
 # The models are slow, so each check is spent only on a score that reaches its threshold.
@@ -20,7 +20,14 @@ _CHECK_MEANING_FROM = 0.1
 _IN_ORDER = (0.1, 0.6)
 _IN_ORDER_IF_REARRANGED = (0.7, 0.95)
 _DENIED = (0.3, 0.6)
+_DENYING = (0.6, 0.85)
+_TEASING = (0.5, 0.8)
+_ENTAILED = (0.5, 0.9)
 _CONTRADICTED = (0.9, 0.99)
+# Below this chance of a denial by the probe, the slower inference model is not asked.
+_SUSPECT = 0.02
+_STEP_REACH_CHARS = 300
+_MOSTLY_HELD = 0.75
 _AROUND_FRAGMENT_CHARS = 50
 _LEAST_WORDS_WITH_ORDER = 5
 _LEAST_WORDS_REARRANGED = 10
@@ -34,11 +41,14 @@ _DENIAL = "The claim is false."
 class Assertions:
     """For one source and one answer. What the models said is kept, since passages recur."""
 
-    def __init__(self, text: str, answer: Answer, models: Models, order: Probe) -> None:
+    def __init__(self, text: str, answer: Answer, models: Models, constants: Constants) -> None:
         self._text = text
         self._answer = answer
         self._infer = cache(models.infer)
-        self._in_order = cache(lambda sentence: order(models.state(sentence)))
+        self.meaning = cache(models.meaning)
+        self._constants = constants
+        self._rarity = models.rarity
+        self._in_order = cache(lambda sentence: constants.order(models.state(sentence)))
 
     def discounted(self, support: float, point: KeyPoint, match: Match) -> float:
         passage = self._text[slice(*match.span)]
@@ -53,18 +63,75 @@ class Assertions:
         in_order = quoted and (len(own) >= _LONG_RUN_WORDS or match.cues["sentence_quoted"] == 1)
         if support >= _CHECK_ORDER_FROM and not in_order:
             bar = _IN_ORDER_IF_REARRANGED if self._rearranged(passage) else _IN_ORDER
-            support *= _ramp(self._order(match.span, point), *bar)
-        if not self._answer.english or self._answer.denies:
-            return support
-        if support >= _CHECK_MEANING_FROM and (
-            framed := frame(self._text, match.span, claim, len(own))
-        ):
-            if leaves_open(framed):
-                return 0.0
-            support *= 1 - _ramp(self._infer(framed, _DENIAL).entailment, *_DENIED)
-        if support >= _CHECK_MEANING_FROM and statement and not quoted:
-            support *= 1 - _ramp(self._infer(passage, point.text).contradiction, *_CONTRADICTED)
+            support *= ramp(self._order(match.span, point), *bar)
+        if support >= _CHECK_ORDER_FROM and point.role in (Role.NAME, Role.PREMISE):
+            support *= self._is_a_step(passage, match)
+        english = self._answer.english
+        if support >= _CHECK_MEANING_FROM and not self._answer.denies:
+            framed = frame(self._text, match.span, claim, len(own), english)
+            support *= self._left_standing(framed, match) if framed else 1
+        if support >= _CHECK_MEANING_FROM and english and statement and not quoted:
+            support *= 1 - ramp(self._infer(passage, point.text).contradiction, *_CONTRADICTED)
         return support
+
+    def of_restatement(self, point: KeyPoint, span: Span, english: bool) -> float:
+        """From 0 to 1, how far a sentence near a key point in meaning is a plain assertion."""
+        sentence = self._text[slice(*span)]
+        claimed, given = _numbers(terms(point.own)), _numbers(terms(sentence))
+        if claimed and given - _numbers(self._answer.said) and claimed.isdisjoint(given):
+            return 0.0
+        # Embeddings barely see a "not", and only English has a model that does.
+        if negates(sentence, point.sentence) or (
+            not english and has_negator(sentence) != has_negator(point.text)
+        ):
+            return 0.0
+        if _too_short(sentence) or self._rearranged(sentence):
+            return 0.0
+        level = 1 - self._teasing(sentence)
+        if level and not has_negator(point.text):
+            level *= 1 - ramp(self._denying(edges(self._text, span, english)), *_DENYING)
+        return level and level * ramp(self._in_order(sentence), *_IN_ORDER)
+
+    def entailed(self, point: KeyPoint, span: Span) -> float:
+        """English only."""
+        return ramp(self._infer(self._text[slice(*span)], point.text).entailment, *_ENTAILED)
+
+    def _is_a_step(self, passage: str, match: Match) -> float:
+        """The query's own facts are worth paying for only on the way to the answer."""
+        if not self._answer.is_yes_or_no:
+            if match.cues["answer_held"] >= _MOSTLY_HELD:
+                return 1.0
+            if not self._leads_on(self._text[match.span[0] : match.span[1] + _STEP_REACH_CHARS]):
+                return 0.0
+        return 1 - self._teasing(passage)
+
+    def _leads_on(self, text: str) -> bool:
+        """Whether it gives a name or a number that the query lacks, as a step must."""
+        return any(
+            word.term not in self._answer.asked and word.term not in FUNCTION_TERMS
+            for start, end in sentence_spans(text)
+            for at, word in enumerate(words(text[start:end]))
+            # Any word may open a sentence with a capital. Without case, any may be a name.
+            if not word.text.islower() and (at or self._rarity(word.text) == 1)
+        )
+
+    def _left_standing(self, framed: Frame, match: Match) -> float:
+        english, level = self._answer.english, 1.0
+        if english and leaves_open(framed.text):
+            return 0.0
+        # Around part of a claim stand other facts, and one about lies would mislead the probe.
+        if not english or match.cues["held"] >= _MOSTLY_HELD:
+            denying = self._denying(framed)
+            level -= ramp(denying, *_DENYING)
+            if not english or not level or denying < _SUSPECT:
+                return level
+        return level * (1 - ramp(self._infer(framed.text, _DENIAL).entailment, *_DENIED))
+
+    def _denying(self, framed: Frame) -> float:
+        return max((self._constants.denial(self.meaning(part)) for part in framed.parts), default=0)
+
+    def _teasing(self, passage: str) -> float:
+        return ramp(self._constants.teaser(self.meaning(passage)), *_TEASING)
 
     def _says_otherwise(self, passage: str, claim: str, point: KeyPoint, match: Match) -> bool:
         """By negation or by number, which need no model and no one language."""
@@ -132,5 +199,5 @@ def _too_short(sentence: str) -> bool:
     return sum(not term[:1].isdigit() for term in terms(sentence)) < _LEAST_WORDS_WITH_ORDER
 
 
-def _ramp(chance: float, low: float, high: float) -> float:
+def ramp(chance: float, low: float, high: float) -> float:
     return min(max((chance - low) / (high - low), 0.0), 1.0)

@@ -89,6 +89,10 @@ def names_in(text: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def has_verb(text: str) -> bool:
+    return bool(_HAS_VERB.search(text))
+
+
 def query_clauses(query: str) -> list[str]:
     """A question, cut where its relative clauses start."""
     parts = [""]

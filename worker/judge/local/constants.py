@@ -38,7 +38,7 @@ class Scale(BaseModel):
 
 
 class Probe(BaseModel):
-    """A logistic curve from a sentence's state to the chance that its words are in order."""
+    """A logistic curve from a model's vector for a text to the chance that it is of some kind."""
 
     bias: float
     weights: list[float]
@@ -49,7 +49,9 @@ class Probe(BaseModel):
 
 class Constants(BaseModel):
     scales: dict[Role, Scale]
-    order: Probe
+    order: Probe  # its words are in order
+    denial: Probe  # it denies what stands beside it
+    teaser: Probe  # it only promises to say something
 
     @classmethod
     def load(cls) -> Self:

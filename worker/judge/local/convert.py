@@ -13,7 +13,8 @@ Config = dict[str, Any]
 
 
 def encoder_spec(published: Tensors, config: Config, tokens: list[str]) -> Any:
-    """A RoBERTa encoder, without its head."""
+    """A RoBERTa classifier's encoder without its head, or a bare BERT encoder."""
+    is_bert = config.get("model_type") == "bert"
     encoder = specs.TransformerEncoderSpec(
         config["num_hidden_layers"],
         config["num_attention_heads"],
@@ -25,7 +26,7 @@ def encoder_spec(published: Tensors, config: Config, tokens: list[str]) -> Any:
     )
 
     def tensor(name: str) -> NDArray[np.float32]:
-        return published(f"roberta.{name}")
+        return published(name if is_bert else f"roberta.{name}")
 
     def linear(spec: Any, *names: str) -> None:
         spec.weight = np.concatenate([tensor(f"{name}.weight") for name in names])
@@ -35,7 +36,7 @@ def encoder_spec(published: Tensors, config: Config, tokens: list[str]) -> Any:
         spec.gamma, spec.beta = tensor(f"{part}.LayerNorm.weight"), tensor(f"{part}.LayerNorm.bias")
 
     # RoBERTa numbers its positions from after the padding token.
-    first = config["pad_token_id"] + 1
+    first = 0 if is_bert else config["pad_token_id"] + 1
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = tensor("embeddings.word_embeddings.weight")[: len(tokens)]
     encoder.embeddings[1].weight = tensor("embeddings.token_type_embeddings.weight")

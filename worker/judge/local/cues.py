@@ -51,17 +51,31 @@ class _Page:
         return [*terms(self.title), *self._lead, *terms(around)]
 
 
+class Passages(NamedTuple):
+    """Where a source holds most of the words sought; None where it holds none."""
+
+    of_points: list[Span | None]
+    gist: Span | None  # of a short answer together with its query
+
+
+def passages_for(answer: Answer, text: str, checkpoint: Callable[[], None]) -> Passages:
+    sought = [*map(_sought, answer.key_points), answer.worth | answer.asked]
+    *of_points, gist = best_passages(text, sought, checkpoint)
+    return Passages(of_points, gist)
+
+
 def matches(
-    answer: Answer, source: Source, models: Models, checkpoint: Callable[[], None]
+    answer: Answer, source: Source, passages: Passages, models: Models
 ) -> list[Match | None]:
-    """The source's best passage for each key point; None where it has too few of the terms."""
+    """One for each key point; None where its passage has too few of the terms."""
     page, points = _Page(source), answer.key_points
-    spans = best_passages(page.text, [_sought(point) for point in points], checkpoint)
-    found = [_match(answer, point, page, span) for point, span in zip(points, spans, strict=True)]
+    found = [
+        _match(answer, point, page, span)
+        for point, span in zip(points, passages.of_points, strict=True)
+    ]
     if points[0].role is not Role.STATEMENT and any(found):
-        (gist,) = best_passages(page.text, [answer.worth | answer.asked], checkpoint)
-        passage = f"{page.title}: {page.text[slice(*gist or (0, 0))]}".removeprefix(": ")
-        relevance = models.relevance(f"{answer.query} {answer.text}", passage)
+        gist = f"{page.title}: {page.text[slice(*passages.gist or (0, 0))]}".removeprefix(": ")
+        relevance = models.relevance(f"{answer.query} {answer.text}", gist)
         for match in filter(None, found):
             match.cues["relevance"] = relevance
     return found
@@ -98,6 +112,7 @@ def _match(answer: Answer, point: KeyPoint, page: _Page, span: Span | None) -> M
         "fresh_amount": _amount(fresh, held),
         "pairs_held": runs_held(own, said, 2),
         "triples_held": runs_held(own, said, 3),
+        "phrase_held": runs_held(own, around, len(own)),
         "names_amount": _amount(point.worth, names & held),
         "names_missing": _amount(point.worth, names - near),
         "name_pairs_missing": math.log1p(len(name_pairs - _runs(around, 2))),
@@ -106,6 +121,7 @@ def _match(answer: Answer, point: KeyPoint, page: _Page, span: Span | None) -> M
         "sentence_quoted": runs_held(terms(point.sentence), around, 6),
         "answer_held": part_held(_fresh(answer.worth, answer), near),
         "query_held": part_held(answer.asked, near),
+        "sought_held": part_held(answer.sought, held),
         "query_pairs_held": runs_held(query, around, 2),
         "query_echoed": max(2 * runs_held(query, around, 3) - 1, 0),
         "topic_in_point": _part_named(page.topic, point.worth),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
 
-from worker.judge.local.clauses import Clause, Referents, clauses, names_in, query_clauses
+from worker.judge.local.clauses import Clause, Referents, clauses, has_verb, names_in, query_clauses
 from worker.judge.local.filler import substance
 from worker.judge.local.markdown import Line, plain_lines
 from worker.judge.local.sentences import MAX_SENTENCE_CHARS, is_question, sentence_spans
@@ -14,11 +14,14 @@ from worker.judge.local.words import FUNCTION_TERMS, is_english, terms, words
 MAX_KEY_POINTS = 64
 _MAX_QUERY_FACTS = 5  # of each role
 _MAX_PREVIEW_TERMS = 3
+_SOUGHT_TERMS = 2
 _FEW_WORDS_CHARS = 70
 # An answer that repeats this much of its query can be understood without it.
 _SELF_CONTAINED = 0.5
 _BORROWED_WORTH = 0.5
 _LEAST_SENTENCE_TERMS = 5
+_LEAST_INTRODUCTION_TERMS = 7
+_MAX_COUNT_DIGITS = 2
 _NO = frozenset(
     terms("no not nein nicht non não nee nie nu hayır không нет όχι لا नहीं 不是 いいえ")
 )
@@ -53,13 +56,18 @@ class Answer:
     english: bool
     key_points: list[KeyPoint]
     asked: Worth  # of the query
+    sought: Worth  # its first terms that are no names, which say what kind of thing it asks for
     worth: Worth
     said: list[str]  # the terms of the query and the answer, in order
 
     @property
+    def is_yes_or_no(self) -> bool:
+        return _only_yes_or_no(self.text)
+
+    @property
     def denies(self) -> bool:
         """It only says no, so what supports it is the query's negation."""
-        return _only_yes_or_no(self.text) and not _NO.isdisjoint(terms(self.text))
+        return self.is_yes_or_no and not _NO.isdisjoint(terms(self.text))
 
 
 def read_answer(query: str, answer: str, rarity: Rarity) -> Answer:
@@ -68,6 +76,7 @@ def read_answer(query: str, answer: str, rarity: Rarity) -> Answer:
     sentences = [
         Line(stated, line.lead)
         for line in plain_lines(answer)
+        if not line.introduces or _states_something(line.text, query)
         for start, end in sentence_spans(line.text)
         if terms(stated := substance(line.text[start:end]))
         # A title that the query offers as a choice may end in a question mark.
@@ -80,7 +89,8 @@ def read_answer(query: str, answer: str, rarity: Rarity) -> Answer:
         points = _reply(query, text, rarity)
     else:
         points = _statements(query, sentences, english, rarity)
-    return Answer(query, text, english, points, asked, worth, terms(f"{query} {text}"))
+    sought = dict([*_unnamed(query, asked).items()][:_SOUGHT_TERMS])
+    return Answer(query, text, english, points, asked, sought, worth, terms(f"{query} {text}"))
 
 
 def worth_of(text: str, rarity: Rarity) -> Worth:
@@ -90,6 +100,19 @@ def worth_of(text: str, rarity: Rarity) -> Worth:
 def part_held(worth: Worth, held: Worth | set[str]) -> float:
     total = sum(worth.values())
     return sum(value for term, value in worth.items() if term in held) / total if total else 0.0
+
+
+def _states_something(introduction: str, query: str) -> bool:
+    """Whether a list's introduction has a fact of its own, and does not just announce the list."""
+    asked = FUNCTION_TERMS.union(terms(query))
+    fresh = [word for word in words(introduction) if word.term not in asked]
+    # A small number is likely to count the items.
+    if any(word.text[0].isdigit() and len(word.text) > _MAX_COUNT_DIGITS for word in fresh):
+        return True
+    if not is_english(introduction) or introduction.istitle():
+        return False
+    named = any(word.start and word.text[0].isupper() for word in fresh)
+    return has_verb(introduction) and (named or len(fresh) >= _LEAST_INTRODUCTION_TERMS)
 
 
 def _is_few_words(text: str) -> bool:
@@ -163,7 +186,20 @@ def _reply(query: str, reply: str, rarity: Rarity) -> list[KeyPoint]:
         # No source says "yes": the answer rests on what they say of the things asked about.
         return points
     worth = worth_of(reply, rarity) or dict.fromkeys(terms(reply), 1.0)
+    if _is_one_step(query, worth, asked):
+        points = []
     return [
         KeyPoint(f"{query} {reply}", len(points) or 1, Role.REPLY, reply, worth, query, asked),
         *points,
     ]
+
+
+def _is_one_step(query: str, reply: Worth, asked: Worth) -> bool:
+    """It asks one thing about one name, so nothing short of the reply is a step towards it."""
+    is_simple = len(names_in(query)) == len(_unnamed(query, asked)) == 1
+    return is_simple and not reply.keys() <= asked.keys()
+
+
+def _unnamed(query: str, asked: Worth) -> Worth:
+    named = terms(" ".join(names_in(query)))
+    return {term: value for term, value in asked.items() if term not in named}

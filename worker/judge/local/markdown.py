@@ -8,6 +8,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from worker.judge.local.references import is_reference
+
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 _CITATION = re.compile(
     r"(?P<code>`[^`\n]{1,200}`|```(?s:.{1,5000}?)```)"  # kept: items[0] is no citation
@@ -29,6 +31,7 @@ _MAX_LEAD_CHARS = 150
 class Line(NamedTuple):
     text: str
     lead: str = ""  # the line that introduces a list, for an item of a few words
+    introduces: bool = False
 
 
 def plain_lines(answer: str) -> list[Line]:
@@ -42,8 +45,12 @@ def plain_lines(answer: str) -> list[Line]:
     blocks = SyntaxTreeNode(tokens).children
     # "1998." is an empty list to Markdown, and "# 1" a heading.
     lines = list(_lines(blocks, "")) or [Line(text.strip("# \n"))]
-    plain = (Line(*(" ".join(_ADDRESS.sub("", part).split()) for part in line)) for line in lines)
+    plain = (line._replace(text=_tidy(line.text), lead=_tidy(line.lead)) for line in lines)
     return [line for line in plain if line.text]
+
+
+def _tidy(text: str) -> str:
+    return " ".join(_ADDRESS.sub("", text).split())
 
 
 def _lines(blocks: list[SyntaxTreeNode], lead: str) -> Iterator[Line]:
@@ -53,15 +60,18 @@ def _lines(blocks: list[SyntaxTreeNode], lead: str) -> Iterator[Line]:
             before_code = following is not None and following.type in _CODE
             for line in _WRAPPED.sub(" ", _text(block)).splitlines():
                 line = _BULLET.sub("", line.strip())
-                if _REFERENCES.match(line):
+                if heading := _REFERENCES.match(line):
                     introduction = line
+                    if not is_reference(rest := line[heading.end() :]):
+                        yield Line(rest)
                 elif block.type == "heading" and (number := _NUMBERED.match(line)):
                     introduction = line[number.end() :]  # an item of a list, set as a heading
                     yield Line(introduction)
                 elif block.type == "heading" or (line.endswith((":", "：")) and not before_code):
                     said, stop, introduction = line.rstrip(":：").rpartition(". ")
-                    if said and block.type == "paragraph":
-                        yield Line(said + stop)
+                    if block.type == "paragraph":
+                        yield from [Line(said + stop)] if said else []
+                        yield Line(introduction, introduces=True)
                 elif 0 < len(lead) <= _MAX_LEAD_CHARS and _is_fragment(line):
                     yield Line(line, lead)
                 else:
@@ -73,7 +83,9 @@ def _lines(blocks: list[SyntaxTreeNode], lead: str) -> Iterator[Line]:
             yield from map(Line, block.content.splitlines())
         elif block.type == "blockquote":
             yield from _lines(block.children, lead)
-        elif not _REFERENCES.match(introduction):
+        elif _REFERENCES.match(introduction):
+            yield from (line for line in _lines(block.children, "") if not is_reference(line.text))
+        else:
             yield from _lines(block.children, introduction)
 
 

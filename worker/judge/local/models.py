@@ -1,4 +1,4 @@
-"""The two pretrained models. Each reads one pair at a time: in a batch, neighbours move scores."""
+"""The pretrained models. Each reads one input at a time: in a batch, neighbours move scores."""
 
 import math
 from pathlib import Path
@@ -21,8 +21,15 @@ RANKER = Published(
 INFERENCE = Published(
     "cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d", encoder_spec
 )
+EMBEDDER = Published(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    encoder_spec,
+)
+PUBLISHED = (RANKER, INFERENCE, EMBEDDER)
 
-_START, _END, _UNKNOWN = 0, 2, 3  # <s>, </s> and <unk>, in both vocabularies
+_START, _END, _UNKNOWN = 0, 2, 3  # <s>, </s> and <unk>, in every vocabulary
+_MAX_EMBEDDED_TOKENS = 126  # as in its training
 _MAX_TOKENS = 512
 _MAX_CLAIM_TOKENS = 160
 # The ranker's vocabulary is sorted by frequency, over a hundred languages.
@@ -72,9 +79,10 @@ class Inference(NamedTuple):
 
 
 class Models:
-    def __init__(self, ranker: Path, inference: Path, threads: int) -> None:
+    def __init__(self, ranker: Path, inference: Path, embedder: Path, *, threads: int) -> None:
         self._ranker = CrossEncoder(ranker, threads)
         self._inference = CrossEncoder(inference, threads)
+        self._embedder = ctranslate2.Encoder(str(embedder), inter_threads=threads, intra_threads=1)
 
     def rarity(self, word: str) -> float:
         """From near 0 for the commonest words to 1, whatever the event's sources hold."""
@@ -94,6 +102,13 @@ class Models:
         """The ranker's mean state over a sentence, which shows whether its words are in order."""
         mean: Vector = self._ranker.read(*_fitted([], self._ranker.ids(sentence))).states.mean(0)
         return mean
+
+    def meaning(self, text: str) -> Vector:
+        """A unit vector, near those of texts that say the same in any language."""
+        # The embedder has the ranker's vocabulary, and a second copy of that is large.
+        ids = [_START, *self._ranker.ids(text)[:_MAX_EMBEDDED_TOKENS], _END]
+        mean: Vector = np.array(self._embedder.forward_batch([ids]).last_hidden_state)[0].mean(0)
+        return mean / math.sqrt(np.square(mean).sum())
 
     def infer(self, passage: str, claim: str) -> Inference:
         """English only."""

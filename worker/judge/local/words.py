@@ -4,6 +4,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+import py3langid
 import regex
 import Stemmer
 
@@ -76,3 +77,7 @@ def is_english(text: str) -> bool:
     return telling > _LEAST_ONLY_ENGLISH * len(found) or (
         telling > 0 and common >= _LEAST_FUNCTION_TERMS * len(found)
     )
+
+
+def language_of(text: str) -> str:
+    return "en" if is_english(text) else str(py3langid.classify(text)[0])
