@@ -1,23 +1,37 @@
 """The web console: pages rendered on the server, under /console."""
 
+import asyncio
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from worker.console import faults, login, sessions
+from worker.console import (
+    answers,
+    faults,
+    login,
+    overview,
+    parked,
+    playground,
+    providers,
+    sessions,
+    statements,
+)
 from worker.console.formats import ROOT, address
 from worker.console.headers import with_headers
+from worker.console.stream_status import StreamStatus
 from worker.ledger.database import Database
 
-_ROOMS = (login,)
+_ROOMS = (login, overview, providers, statements, answers, parked, playground)
 
 
 def mount(app: FastAPI) -> None:
     # An application of its own, so that its errors are pages and it stays out of OpenAPI.
     console = FastAPI(openapi_url=None)
     console.state = app.state
+    console.state.stream_status = StreamStatus()
+    console.state.evidence_slots = asyncio.Semaphore(statements.EVIDENCE_AT_ONCE)
     console.add_middleware(with_headers)
     for kind in faults.EXPECTED:
         console.add_exception_handler(kind, faults.fault_page)

@@ -9,7 +9,7 @@ from itertools import count
 HEIGHT = 200
 _MOST_DAYS, _MOST_WEEKS = 100, 60
 _GRID_LINES = 4
-_LABELS = 4
+_LABELS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +17,7 @@ class Bar:
     label: str
     values: list[int]  # one for each series
     blocks: list[tuple[int, int]]  # the top and the height of each, in pixels
-    is_labelled: bool
+    tick: str  # on the axis; "" for most bars
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,7 @@ def chart(series: Sequence[Mapping[date, int]], first: date, last: date) -> Char
             ceiling = HEIGHT - below * HEIGHT // top
             blocks.append((ceiling, floor - ceiling))
             floor = ceiling
-        bars.append(Bar(label, list(own.values()), blocks, at % every == every // 2))
+        tick = label if period == "month" else label.rpartition(" ")[0]
+        bars.append(Bar(label, list(own.values()), blocks, tick * (at % every == every // 2)))
     grid = [(value, HEIGHT - value * HEIGHT // top) for value in range(0, top + 1, step)]
     return Chart(period, bars, grid if highest else grid[:1])

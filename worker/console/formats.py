@@ -40,6 +40,14 @@ def exact(units: int) -> str:
     return fixed(units, DECIMALS).rstrip("0").rstrip(".")
 
 
+def brief(units: int) -> str:
+    """For an axis, whose values are round."""
+    for letter, size in (("T", 10**12), ("B", 10**9), ("M", 10**6), ("k", 10**3)):
+        if units >= size * UNIT:
+            return exact(units // size) + letter
+    return exact(units)
+
+
 def money(units: int, currency: str) -> str:
     """In the currency's own decimals; a sum below a tenth keeps three digits, so it is not 0."""
     usual = decimals_of(currency)
@@ -55,6 +63,10 @@ def percent(part: int | float | Fraction, whole: int = UNIT) -> str:
 
 def score(support: int) -> str:
     return fixed(support * UNIT // FULL_SUPPORT, 2)
+
+
+def exact_score(support: int) -> str:
+    return exact(support * UNIT // FULL_SUPPORT)
 
 
 def shade(support: int) -> int:

@@ -17,6 +17,8 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(address=formats.address, UNIT=UNIT, CHART_HEIGHT=charts.HEIGHT)
 _TEMPLATES.filters.update(
+    brief=formats.brief,
+    exact_score=formats.exact_score,
     count="{:,}".format,
     exact=formats.exact,
     fixed=formats.fixed,

@@ -1,4 +1,4 @@
-"""Browser sessions and one-time login codes. Only hashes are stored, and both end with the token."""
+"""Browser sessions and one-time login codes. Only hashes are stored; both end with the token."""
 
 import hashlib
 import secrets

@@ -1,0 +1,85 @@
+"""The list of providers, and each one's own page."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from worker.console.trend import trend
+from worker.console.visits import Month, Name, Reader, Staff, no_such
+from worker.ledger.balances import Balance, balances
+from worker.months import month_after, read_month
+from worker.queries import earnings
+from worker.queries.lines import statement_months
+from worker.queries.overview import top_providers, totals_by_month
+from worker.queries.uniqueness import uniqueness
+from worker.records import Account, Kind
+from worker.settlement.providers import all_providers
+
+router = APIRouter()
+
+_LISTED = 50
+_BEST_URLS = 10
+
+
+@router.get("/providers")
+async def providers(
+    visit: Staff, month: Month, search: Name = "", skip: Annotated[int, Query(ge=0, lt=2**31)] = 0
+) -> Response:
+    async with visit.services.database.snapshot() as connection:
+        months = await totals_by_month(connection)
+        found = await top_providers(connection, month, _LISTED + 1, skip, search.strip())
+    return visit.page(
+        "providers",
+        month=month,
+        months=list(months),
+        credits=sum(own.earned.credits for at, own in months.items() if month in (None, at)),
+        search=search,
+        found=found[:_LISTED],
+        onward=skip + _LISTED if found[_LISTED:] else None,
+    )
+
+
+@router.get("/provider")
+async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> Response:
+    visit.require_sight_of(name)
+    span = (month, month_after(month) - timedelta(days=1)) if month else (date.min, date.max)
+    async with visit.services.database.snapshot() as connection:
+        statements = await statement_months(connection, name)
+        registered = (await all_providers(connection, only=name)).get(name)
+        if not (statements or registered or visit.caller.provider):
+            raise no_such("provider")
+        by_month = await earnings.by_month(connection, name, limit=None)
+        by_day = await earnings.by_day(connection, name, *span, limit=None)
+        by_url = await earnings.by_url(connection, name, month, limit=_BEST_URLS)
+        accounts = await balances(connection, name)
+        unique = await uniqueness(connection, name)
+    months = _summed((read_month(line.month), line) for line in by_month.items)
+    earned = Balance()
+    for own in (own for at, own in months.items() if month in (None, at)):
+        earned.add(own)
+    return visit.page(
+        "provider",
+        name=name,
+        registered=registered,
+        month=month,
+        months=months,
+        earned=earned,
+        owed=accounts.get(Account(Kind.PROVIDER, name)),
+        held=accounts.get(Account(Kind.UNCLAIMED, name)),
+        trend=trend([_summed((line.day, line) for line in by_day.items)], month, unit),
+        urls=by_url.items,
+        statements={read_month(line.month): line.closed for line in statements},
+        unique=unique,
+    )
+
+
+def _summed(lines: Iterable[tuple[date, earnings.Earned]]) -> dict[date, Balance]:
+    sums: dict[date, Balance] = defaultdict(Balance)
+    for period, line in lines:
+        sums[period].add(
+            Balance(line.credits, {line.currency: line.amount} if line.currency else {})
+        )
+    return dict(sums)
