@@ -25,7 +25,7 @@ _TEASING = (0.5, 0.8)
 _ENTAILED = (0.5, 0.9)
 _CONTRADICTED = (0.9, 0.99)
 # Below this chance of a denial by the probe, the slower inference model is not asked.
-_SUSPECT = 0.02
+_SUSPECT = 0.15
 _STEP_REACH_CHARS = 300
 _MOSTLY_HELD = 0.75
 _AROUND_FRAGMENT_CHARS = 50

@@ -14,8 +14,8 @@ from worker.records import Span
 
 _MAX_SENTENCES = 48
 _MAX_SCANNED_SENTENCES = 2000
-_LEAST_HELD = 0.2
-_SHORT_SOURCE_CHARS = 300
+_LEAST_HELD = 0.3
+_SHORT_SOURCE_CHARS = 150
 _LANGUAGE_SAMPLE_CHARS = 2000
 # Less than for the key point's own words, since the models confuse like with same.
 _MOST_SUPPORT = 0.8
