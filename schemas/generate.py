@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from worker.api.app import openapi
 from worker.attribute import attribute
 from worker.events.alert import Alert
 from worker.events.answer import AnswerEvent
@@ -52,6 +53,7 @@ def documents() -> dict[str, Any]:
         "attribution.schema.json": DIALECT | Attribution.model_json_schema(mode="serialization"),
         "alert.schema.json": DIALECT | Alert.model_json_schema(mode="serialization"),
         "asyncapi.json": _asyncapi(),
+        "openapi.json": openapi(),
         "examples/answer-event.json": EVENT,
         "examples/attribution.json": Attribution.of(credited).model_dump(mode="json"),
     }

@@ -63,6 +63,13 @@ async def authenticate(database: Database, token: str) -> Caller | None:
         return await find_caller(connection, tokens.c.hash == _hash(token))
 
 
+async def token_id_of(database: Database, token: str) -> int:
+    async with database.transaction() as connection:
+        found = await connection.execute(select(tokens.c.id).where(tokens.c.hash == _hash(token)))
+        token_id: int = found.scalar_one()
+        return token_id
+
+
 async def find_caller(connection: AsyncConnection, which: ColumnElement[bool]) -> Caller | None:
     """Of the token that meets the condition, unless it is revoked."""
     query = select(tokens.c.id, tokens.c.role, tokens.c.provider)

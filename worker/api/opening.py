@@ -1,8 +1,8 @@
 """Something slow to open, which only the requests that need it wait for."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Generic, TypeVar
 
 from worker.errors import Halt
@@ -10,27 +10,48 @@ from worker.telemetry import log, trace_of
 
 T = TypeVar("T")
 
+REST_S = 5.0
+
 
 class Opening(Generic[T]):
-    """Held open by a task of its own. If it fails to open, the next caller tries again."""
+    """Held open by a task of its own. After a Halt it rests, and the next caller opens it anew.
+
+    So once the operator has mended a key or a quota, the server needs no restart.
+    """
 
     def __init__(self, opener: Callable[[], AbstractAsyncContextManager[T]]) -> None:
         self._opener = opener
+        self._users = 0
         self._holder: asyncio.Task[None] | None = None
-        self._outcome: asyncio.Future[T | Halt] = asyncio.Future()
+        self._opened: asyncio.Future[T] = asyncio.Future()
+        self._halted: asyncio.Future[str] = asyncio.Future()
+
+    @property
+    def state(self) -> str:
+        return "halted" if self._halted.done() else "ready" if self._opened.done() else "opening"
 
     def start(self) -> None:
         if self._holder is None or self._holder.done():
-            self._outcome = asyncio.Future()
+            self._opened, self._halted = asyncio.Future(), asyncio.Future()
             self._holder = asyncio.create_task(self._hold())
 
-    async def get(self) -> T:
+    @asynccontextmanager
+    async def use(self) -> AsyncIterator[T]:
         self.start()
-        # Shielded, or one caller's deadline would cancel it for all.
-        outcome = await asyncio.shield(self._outcome)
-        if isinstance(outcome, Halt):
-            raise Halt(str(outcome))
-        return outcome
+        opened, halted = self._opened, self._halted
+        if not opened.done():
+            ends: list[asyncio.Future[T] | asyncio.Future[str]] = [opened, halted]
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        if halted.done():
+            raise Halt(halted.result())
+        self._users += 1
+        try:
+            yield opened.result()
+        except Halt as halt:
+            _halt(halted, halt)
+            raise
+        finally:
+            self._users -= 1
 
     async def close(self) -> None:
         if self._holder:
@@ -40,10 +61,18 @@ class Opening(Generic[T]):
     async def _hold(self) -> None:
         try:
             async with self._opener() as opened:
-                self._outcome.set_result(opened)
-                await asyncio.Future()
+                self._opened.set_result(opened)
+                await asyncio.shield(self._halted)
+                await asyncio.sleep(REST_S)
+                # Closed under them, a judge would fail events that are not at fault.
+                while self._users:  # noqa: ASYNC110
+                    await asyncio.sleep(REST_S)
         except Exception as error:
-            cause = str(error) if isinstance(error, Halt) else trace_of(error)
-            log.error("cannot take answers", cause=cause)
-            if not self._outcome.done():
-                self._outcome.set_result(Halt(cause))
+            _halt(self._halted, error)
+            await asyncio.sleep(REST_S)
+
+
+def _halt(halted: asyncio.Future[str], error: Exception) -> None:
+    if not halted.done():
+        halted.set_result(str(error) if isinstance(error, Halt) else trace_of(error))
+        log.error("cannot take answers", cause=halted.result())

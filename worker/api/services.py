@@ -15,7 +15,6 @@ from worker.ledger.parking import Parked
 from worker.pipeline import Outcome, Pipeline
 from worker.records import Credited, Delivery
 from worker.settings import Settings
-from worker.stream.producer import Producer
 
 
 class Services:
@@ -24,9 +23,14 @@ class Services:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
+        self.body_bytes = 0  # of the requests under way
         self._pipeline = Opening(lambda: open_pipeline(settings, database))
         self._producer = Opening(lambda: open_topics(settings))
         self._slots: asyncio.Semaphore | None = None
+
+    @property
+    def judge_state(self) -> str:
+        return self._pipeline.state
 
     def warm_up(self) -> None:
         self._pipeline.start()
@@ -37,10 +41,12 @@ class Services:
 
     async def pipeline(self) -> Pipeline:
         """The first call may wait for a model to be fetched. Raises Halt."""
-        return await self._pipeline.get()
+        async with self._pipeline.use() as pipeline:
+            return pipeline
 
-    async def producer(self) -> Producer:
-        return await self._producer.get()
+    async def queue(self, keyed: list[tuple[str, Delivery]]) -> None:
+        async with self._producer.use() as producer:
+            await producer.queue(keyed)
 
     async def preview(self, event: AnswerEvent) -> Credited:
         """Judged and split as it would be posted; nothing is stored. Raises Park or Halt."""
@@ -55,15 +61,16 @@ class Services:
         """How many were `posted`, were a `duplicate`, and are still `parked`."""
         if erased := [event.id for event in events if event.state == "erased"]:
             raise Refused(f"parked event {erased[0]} has been erased")
-        return await retry_through(await self.pipeline(), events, self.settings, self.database)
+        async with self._pipeline.use() as pipeline:
+            return await retry_through(pipeline, events, self.settings, self.database)
 
     @asynccontextmanager
     async def _slot(self) -> AsyncIterator[Pipeline]:
         # Or in a burst all would share the judge, and none would finish before its deadline.
-        pipeline = await self.pipeline()
-        self._slots = self._slots or asyncio.Semaphore(pipeline.capacity)
-        async with self._slots:
-            yield pipeline
+        async with self._pipeline.use() as pipeline:
+            self._slots = self._slots or asyncio.Semaphore(pipeline.capacity)
+            async with self._slots:
+                yield pipeline
 
 
 @asynccontextmanager

@@ -4,6 +4,7 @@ import typer
 
 from worker.cli import (
     answers,
+    content_telemetry,
     corrections,
     demo,
     evaluate,
@@ -13,7 +14,9 @@ from worker.cli import (
     parked,
     payouts,
     providers,
+    serve,
     statements,
+    tokens,
 )
 from worker.cli.arguments import TAKES_NEGATIVES
 
@@ -32,7 +35,8 @@ app.command()(demo.demo)
 app.command()(answers.attribute)
 app.command()(answers.run)
 app.command()(answers.send)
-app.command()(answers.dev)
+app.command()(serve.serve)
+app.command()(serve.dev)
 app.command()(live.live)
 app.command()(ledger.migrate)
 app.command()(ledger.balances)
@@ -45,6 +49,7 @@ app.command(context_settings=TAKES_NEGATIVES)(corrections.adjust)
 app.command()(corrections.rejudge)
 app.command()(months.close)
 app.command()(statements.statement)
+app.command()(content_telemetry.telemetry)
 app.command()(statements.check)
 app.command()(statements.public_key)
 app.command("eval")(evaluate.evaluate)
@@ -52,6 +57,7 @@ app.add_typer(parked.app, name="parked")
 app.add_typer(providers.app, name="providers")
 app.add_typer(months.pool, name="pool")
 app.add_typer(payouts.app, name="payouts")
+app.add_typer(tokens.app, name="tokens")
 
 
 def main() -> None:

@@ -62,25 +62,6 @@ def send(file: EventFile) -> None:
     execute(work)
 
 
-def dev() -> None:
-    """Run a private Kafka, a private PostgreSQL and a worker, until Ctrl-C."""
-    from worker.app import run_from_kafka
-    from worker.cli.process import execute
-    from worker.embedded.kafka import Kafka
-    from worker.storage import open_database
-
-    async def work(configured: Settings) -> None:
-        async with Kafka(configured.home / "kafka") as kafka:
-            settings = configured.made_private(configured.home, kafka.address())
-            async with open_database(settings) as database:
-                print("To send answers, run this in another terminal:")
-                address = f"MAXSHAPLEY_KAFKA_BOOTSTRAP_SERVERS={settings.kafka_bootstrap_servers}"
-                print(f"  {address} maxshapley send FILE", flush=True)
-                await run_from_kafka(settings, database)
-
-    execute(work, until_stopped=True)
-
-
 def print_tally(tally: Counter[str]) -> bool:
     """True if nothing was parked."""
     print(f"{tally['posted']} posted, {tally['duplicate']} duplicates, {tally['parked']} parked")

@@ -44,17 +44,17 @@ _POSTINGS = """
         CASE kind WHEN 'adjustment' THEN reason END AS reason,
         (SELECT occurred_at FROM answers WHERE answers.id = answer_id),
         ARRAY(
-            SELECT url FROM source_credits AS source
+            SELECT ARRAY[url, encode(digest, 'hex')] FROM source_credits AS source
             WHERE source.posting_id = CASE WHEN kind IN ('answer', 'rejudgement')
                     THEN page.id ELSE corrects END
-                AND url <> '' AND (source.credits <> 0 OR source.amount <> 0)
+                AND (source.credits <> 0 OR source.amount <> 0)
                 AND CASE WHEN kind IN ('answer', 'rejudgement')
                     THEN (source.account, source.account_kind) = (page.account, page.account_kind)
                     ELSE position IN (
                         SELECT position FROM moves WHERE moves.posting_id = page.id
                             AND (page.account, page.account_kind)
                                 IN ((giver, giver_kind), (taker, taker_kind))) END
-            ORDER BY position) AS urls
+            ORDER BY position) AS sources
     FROM (SELECT * FROM {tables} ORDER BY {order} LIMIT :most) AS page ORDER BY id
 """
 
@@ -81,6 +81,7 @@ class LinePosting(BaseModel):
     currency: str | None
     urls: list[str] = Field(description="The provider's own.")
     reason: str | None = Field(description="Of an adjustment only.")
+    sources: list[tuple[str | None, str]] = Field(exclude=True)  # each one's URL and digest
 
 
 class StatementMonth(BaseModel):
@@ -148,6 +149,5 @@ async def _extent(connection: AsyncConnection, provider: str, line: Line) -> tup
 
 
 def _posting(row: Any) -> LinePosting:
-    return LinePosting(
-        **row._asdict() | {"posting": row.id, "earned_in": month_text(row.earned_in)}
-    )
+    fields = row._asdict() | {"posting": row.id, "earned_in": month_text(row.earned_in)}
+    return LinePosting(**fields, urls=[url for url, _ in row.sources if url])

@@ -46,7 +46,7 @@ async def read_events(path: Path, max_event_bytes: int = KEPT_BYTES) -> AsyncIte
     if first.startswith(_AVRO_FILE):
         raise Halt(f"{name} is an Avro file. {ONLY_JSON}")
     if path.suffix.lower() == ".json" or _SPREAD_OVER_LINES.match(first):
-        for number, raw in _elements(await _document(chunks, name)):
+        for number, raw in elements(await _document(chunks, name)):
             yield _delivery(raw, name, number)
         return
     kept_bytes = max(KEPT_BYTES, max_event_bytes + 1)
@@ -145,7 +145,7 @@ class _Uncounted(str):
         return 0
 
 
-def _elements(text: str) -> Iterator[tuple[int, bytes]]:
+def elements(text: str) -> Iterator[tuple[int, bytes]]:
     """Each event's line and bytes."""
     end, stop, line, counted_to = 0, len(text), 1, 0
     uncounted = _Uncounted(text)

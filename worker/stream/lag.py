@@ -32,6 +32,7 @@ async def unfinished_records(settings: Settings, wait_s: float = 0) -> int:
 async def _count(client: AIOKafkaConsumer, topic: str, deadline: float) -> int:
     if topic not in await client.topics():
         return 0
+    await client.end_offsets([TopicPartition(topic, 0)])  # makes the client learn the topic
     partitions = [TopicPartition(topic, number) for number in client.partitions_for_topic(topic)]
     starts, ends = await client.beginning_offsets(partitions), await client.end_offsets(partitions)
     while True:

@@ -76,15 +76,27 @@ class Producer:
                         report(delivery.origin, f"{fault}; not sent")
                         continue
                     report(delivery.origin, f"{fault}; sent, to be parked")
-                # With the same headers, the worker finds the id that we found.
-                headers = [(name, value.encode()) for name, value in delivery.headers]
-                sending = await self._client.send(
-                    self._settings.kafka_topic, delivery.raw, key, headers=headers
-                )
-                unconfirmed.append((delivery.origin, sending))
+                unconfirmed.append((delivery.origin, await self._start(key, delivery)))
                 await confirm(until=_UNCONFIRMED)
             await confirm(until=0)
         return sent, taken - sent
+
+    async def queue(self, keyed: list[tuple[str, Delivery]]) -> None:
+        """Events with their ids. Returns once the broker has them all; raises Retry otherwise."""
+        with sorted_errors():
+            try:
+                sendings = [await self._start(id_.encode(), delivery) for id_, delivery in keyed]
+                await asyncio.gather(*sendings)
+            except MessageSizeTooLargeError:
+                raise Park("an event is over the topic's max.message.bytes") from None
+
+    async def _start(self, key: bytes | None, delivery: Delivery) -> asyncio.Future[object]:
+        # With the same headers, the worker finds the id that we found.
+        headers = [(name, value.encode()) for name, value in delivery.headers]
+        sending: asyncio.Future[object] = await self._client.send(
+            self._settings.kafka_topic, delivery.raw, key, headers=headers
+        )
+        return sending
 
 
 @asynccontextmanager
