@@ -39,11 +39,6 @@ class Services:
         await self._producer.close()
         await self._pipeline.close()
 
-    async def pipeline(self) -> Pipeline:
-        """The first call may wait for a model to be fetched. Raises Halt."""
-        async with self._pipeline.use() as pipeline:
-            return pipeline
-
     async def queue(self, keyed: list[tuple[str, Delivery]]) -> None:
         async with self._producer.use() as producer:
             await producer.queue(keyed)
