@@ -8,7 +8,7 @@ from itertools import count
 
 HEIGHT = 200
 _MOST_DAYS, _MOST_WEEKS = 100, 60
-_GRID_LINES = 4
+_GRID_LINES = 5
 _LABELS = 5
 
 

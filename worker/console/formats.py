@@ -49,12 +49,17 @@ def brief(units: int) -> str:
 
 
 def money(units: int, currency: str) -> str:
-    """In the currency's own decimals; a sum below a tenth keeps three digits, so it is not 0."""
+    """In the currency's own decimals; a small sum keeps three digits, so it is not 0."""
     usual = decimals_of(currency)
-    if not units or abs(units) >= UNIT // 10:
+    if not units or abs(units) >= (UNIT // 10 if usual else UNIT):
         return fixed(units, usual)
     whole, _, part = fixed(units, min(DECIMALS, DECIMALS + 3 - len(str(abs(units))))).partition(".")
-    return f"{whole}.{part.rstrip('0').ljust(usual, '0')}"
+    return f"{whole}.{part.rstrip('0').ljust(usual, '0')}".rstrip(".")
+
+
+def part_of(units: int, whole: int) -> str:
+    """All parts of one sum get the same decimals: enough for four digits of the sum."""
+    return fixed(units, max(2, min(DECIMALS, DECIMALS + 4 - len(str(whole)))) if whole else 2)
 
 
 def percent(part: int | float | Fraction, whole: int = UNIT) -> str:

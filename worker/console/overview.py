@@ -1,15 +1,13 @@
 """The first page: what was earned, what is held, what judging cost, and the stream's health."""
 
-from datetime import date, timedelta
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from worker.console.formats import address
-from worker.console.trend import trend
+from worker.console.trend import days_of, trend
 from worker.console.visits import Month, Reader, Staff, Visit
-from worker.months import month_after
 from worker.queries import overview
 from worker.queries.parked import parked_page
 from worker.queries.usage import usage_by_day
@@ -23,13 +21,12 @@ _TOP = 8
 async def first_page(request: Request, visit: Reader, month: Month, unit: str = "") -> Response:
     if visit.caller.provider:
         return RedirectResponse(address("provider", name=visit.caller.provider), 303)
-    span = (month, month_after(month) - timedelta(days=1)) if month else (date.min, date.max)
     async with visit.services.database.snapshot() as connection:
         months = await overview.totals_by_month(connection)
         days = await overview.totals_by_day(connection, month)
         top = await overview.top_providers(connection, month, _TOP)
         held = await overview.held(connection)
-        usage = await usage_by_day(connection, visit.services.settings, *span, limit=None)
+        usage = await usage_by_day(connection, visit.services.settings, *days_of(month), limit=None)
         parked = await parked_page(connection)
     totals = overview.Totals()
     for own in (own for at, own in months.items() if month in (None, at)):

@@ -26,6 +26,7 @@ _TEMPLATES.filters.update(
     money=formats.money,
     month_name="{:%B %Y}".format,
     month_text=month_text,
+    part_of=formats.part_of,
     percent=formats.percent,
     score=formats.score,
     shade=formats.shade,

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from worker.console.trend import trend
+from worker.console.trend import days_of, trend
 from worker.console.visits import Month, Name, Reader, Staff, no_such
 from worker.ledger.balances import Balance, balances
-from worker.months import month_after, read_month
+from worker.months import read_month
 from worker.queries import earnings
 from worker.queries.lines import statement_months
 from worker.queries.overview import top_providers, totals_by_month
@@ -45,14 +45,13 @@ async def providers(
 @router.get("/provider")
 async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> Response:
     visit.require_sight_of(name)
-    span = (month, month_after(month) - timedelta(days=1)) if month else (date.min, date.max)
     async with visit.services.database.snapshot() as connection:
         statements = await statement_months(connection, name)
         registered = (await all_providers(connection, only=name)).get(name)
         if not (statements or registered or visit.caller.provider):
             raise no_such("provider")
         by_month = await earnings.by_month(connection, name, limit=None)
-        by_day = await earnings.by_day(connection, name, *span, limit=None)
+        by_day = await earnings.by_day(connection, name, *days_of(month), limit=None)
         by_url = await earnings.by_url(connection, name, month, limit=_BEST_URLS)
         accounts = await balances(connection, name)
         unique = await uniqueness(connection, name)

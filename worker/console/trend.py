@@ -19,6 +19,11 @@ class Trend:
     units: list[str]  # to choose from
 
 
+def days_of(month: date | None) -> tuple[date, date]:
+    """The first and the last; of all time, if there is no month."""
+    return (month, month_after(month) - timedelta(days=1)) if month else (date.min, date.max)
+
+
 def trend(series: Sequence[Mapping[date, Balance]], month: date | None, unit: str) -> Trend | None:
     """Currencies are never added up. By default it is in the one that most days have."""
     days = {day for balances in series for day in balances}
@@ -31,5 +36,5 @@ def trend(series: Sequence[Mapping[date, Balance]], month: date | None, unit: st
         {day: b.credits if unit == CREDITS else b.amounts.get(unit, 0) for day, b in own.items()}
         for own in series
     ]
-    span = (month, month_after(month) - timedelta(days=1)) if month else (min(days), max(days))
+    span = days_of(month) if month else (min(days), max(days))
     return Trend(chart(values, *span), unit, units)

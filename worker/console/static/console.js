@@ -22,7 +22,7 @@ if (stream) setTimeout(refresh, 1000);
 const game = document.getElementById("game");
 let newest;
 async function recompute() {
-  if (!game.checkValidity()) return;
+  if (game.querySelector(":out-of-range, :placeholder-shown")) return;
   // A slow reply must not overwrite a later one.
   newest?.abort();
   const { signal } = (newest = new AbortController());
