@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support.command import Command
 from tests.support.llm_stub import LlmStub
+from tests.support.office import Office
 from tests.support.secured_kafka import SecuredKafka
 from worker.embedded.postgres import Postgres
 from worker.errors import Halt
@@ -41,6 +42,14 @@ def serving(server):
         server.close()
 
 
+class HastyPostgres(Postgres):
+    def prepare(self):
+        # No test cuts the power, and each makes a database of several hundred files.
+        launch = super().prepare()
+        launch.command.append("--fsync=off")
+        return launch
+
+
 @pytest.fixture(autouse=True)
 def no_outside_settings(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("MAXSHAPLEY_")]:
@@ -50,7 +59,7 @@ def no_outside_settings(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    yield from serving(Postgres(tmp_path_factory.mktemp("postgres")))
+    yield from serving(HastyPostgres(tmp_path_factory.mktemp("postgres")))
 
 
 @pytest.fixture(scope="session")
@@ -129,3 +138,8 @@ def maxshapley(variables, tmp_path):
     command = Command(variables, tmp_path)
     yield command
     command.end_all()
+
+
+@pytest.fixture
+def office(settings, database, tmp_path):
+    return Office(settings(), database, tmp_path)

@@ -48,7 +48,8 @@ async def test_one_bad_answer_in_a_batch_does_not_fail_the_others(poster, credit
 
 
 @pytest.mark.parametrize(
-    "table", ["calendar", "answers", "postings", "entries", "attributions", "source_credits"]
+    "table",
+    ["calendar", "answers", "postings", "entries", "attributions", "source_credits", "seals"],
 )
 async def test_postgresql_refuses_to_change_what_is_posted(settings, database, sql, table):
     await run([event()], settings(), database)

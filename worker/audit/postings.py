@@ -25,7 +25,8 @@ _Totals = dict[tuple[str, str], tuple[int, int]]
 
 
 class PostingRules:
-    def __init__(self, closings: list[Closing]) -> None:
+    def __init__(self, closings: list[Closing], zone: str) -> None:
+        self.zone = zone
         self._closed_by = [closing.posting_id for closing in closings]
         firsts = [FIRST_MONTH, *(month_after(closing.month) for closing in closings)]
         self._first_open = list(map(month_text, firsts))

@@ -47,7 +47,7 @@ _ONE_MOMENT = text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 class Database:
     def __init__(self, locate: Callable[[], str]) -> None:
         """`locate` gives the URL. It is asked for each new connection, and may block."""
-        self._locate = locate
+        self.locate = locate
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
             async_creator=self._connect,
@@ -84,13 +84,12 @@ class Database:
                 yield connection
 
     @asynccontextmanager
-    async def snapshot(self, like: AsyncConnection | None = None) -> AsyncIterator[AsyncConnection]:
-        """Reads that all see one moment, while workers go on posting: now, or that of `like`."""
+    async def snapshot(self, moment: str | None = None) -> AsyncIterator[AsyncConnection]:
+        """Reads that all see one moment, while workers go on posting: now, or from `moment_of`."""
         with _sorted_errors():
             async with self._begin() as connection:
                 await connection.execute(_ONE_MOMENT)
-                if like:
-                    moment = await like.scalar(text("SELECT pg_export_snapshot()"))
+                if moment:
                     await connection.exec_driver_sql(f"SET TRANSACTION SNAPSHOT '{moment}'")
                 await connection.execute(_PREPARE_LONG)
                 yield connection
@@ -107,13 +106,18 @@ class Database:
                 raise
 
     async def _connect(self) -> asyncpg.Connection:
-        url = await asyncio.to_thread(self._locate)
+        url = await asyncio.to_thread(self.locate)
         try:
             return await asyncpg.connect(url, timeout=_CONNECT_TIMEOUT_S)
         except (asyncpg.ClientConfigurationError, ssl.SSLCertVerificationError) as error:
             raise Halt(f"cannot connect with MAXSHAPLEY_DATABASE_URL: {error}") from None
         except ValueError:  # its message may quote a part of the password
             raise Halt("MAXSHAPLEY_DATABASE_URL is not a valid PostgreSQL URL") from None
+
+
+async def moment_of(snapshot: AsyncConnection) -> str:
+    """A name by which other connections can see what this one does, for as long as it lasts."""
+    return str(await snapshot.scalar(text("SELECT pg_export_snapshot()")))
 
 
 async def driver_of(connection: AsyncConnection) -> Any:

@@ -30,6 +30,9 @@ class Books:
         return max(wanted, self.first_open)
 
     async def next_to_close(self) -> date:
+        return self.first_open if self.first_open > FIRST_MONTH else await self.first_in_use()
+
+    async def first_in_use(self) -> date:
         """The earliest open month that has entries or a pool; else the present one."""
         sums = (await current(self.connection, month_sums)).c
         firsts = [

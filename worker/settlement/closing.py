@@ -73,7 +73,7 @@ def require_ended(books: Books, month: date) -> None:
 
 
 async def require_next(books: Books, month: date) -> None:
-    if (earlier := await books.next_to_close()) < month:
+    if (earlier := await books.first_in_use()) < month:
         raise Refused(f"close {month_text(earlier)} first: months close in their order")
 
 

@@ -15,7 +15,7 @@ _USUAL_DECIMALS = 2
 def read_amount(text: str) -> int:
     if not re.fullmatch(rf"[+-]?\d{{1,15}}(\.\d{{1,{DECIMALS}}})?", text.strip(), re.ASCII):
         raise Refused(
-            f"write the amount as 1000.50: a point, no grouping, at most {DECIMALS} decimals,"
+            f"the amount must be a number such as 1000.50, with at most {DECIMALS} decimals"
             f" and below {MAX_AMOUNT:,}"
         )
     return units_of(text.strip())

@@ -101,7 +101,7 @@ def _cell(number: int, cells: dict[str, str], column: str, read: Callable[[str],
     try:
         return read(cells[column]) if column in cells else None
     except Refused as cause:
-        raise Refused(f'row {number}: {column} "{cells[column][:80]}" {cause}') from None
+        raise Refused(f'row {number}: {column} "{cells[column][:80]}": {cause}') from None
 
 
 def _text(cell: str) -> str:
