@@ -109,6 +109,10 @@ def test_a_bad_or_ambiguous_file_names_the_row_and_the_cause(tmp_path, text, mes
         read(tmp_path, text)
 
 
+def test_a_date_with_dots_has_its_day_first(tmp_path):
+    assert read(tmp_path, with_cell("valid_from", "3.2.2026"))[1][0].valid_from == utc(2026, 2, 3)
+
+
 def test_another_encoding_is_refused_with_the_remedy(tmp_path):
     with pytest.raises(Refused, match='line 2; save it as "CSV UTF-8"'):
         read(tmp_path, saved(CLEAN), "cp1252")
@@ -161,16 +165,20 @@ async def test_a_day_that_both_claims_name_is_the_new_owners(office):
 
 async def test_an_import_is_all_or_nothing_and_refuses_overlaps(office, sql):
     await office.register("old,Old,site.com")
-    await office.answer("1", "hive.org/")
+    await office.answer("1", "hive.org/", "earner", revenue="2 USD")
     for rows, message in [
         (["new,New,www.x.com", "new,,SITE.com/,2026-02-01"], "row 4: .* old in the registry"),
         (["a,A,x.com,,2026-03-01", "b,B,x.com,2026-02-01"], "row 4: .* a in row 3"),
-        (["OLD,Old,y.com"], "row 3: OLD and old differ only in letter case"),
+        (["OLD,Old,y.com"], "row 3: OLD is nearly old"),
+        (["Earner.,Earner,y.com"], "row 3: Earner. is nearly earner"),
         (["Total,,"], "row 3: the new provider Total has no name"),
     ]:
         with pytest.raises(Refused, match=message):
             await office.register("bee,Bee,hive.org", *rows)
-    assert (await count(sql, "providers"), await office.money()) == (1, {"hive.org": "1"})
+    assert (await count(sql, "providers"), await office.money()) == (
+        1,
+        {"earner": "1", "hive.org": "1"},
+    )
 
 
 async def test_a_preview_shows_the_claim_and_changes_nothing(office, sql):

@@ -1,5 +1,6 @@
 """A registry file, merged into the stored registry."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -14,8 +15,8 @@ from worker.credit.payees import page_of
 from worker.credit.registry import Match, Registry
 from worker.errors import Refused
 from worker.ledger import tables
-from worker.ledger.balances import Balance
-from worker.records import decimal_text
+from worker.ledger.balances import Balance, balances
+from worker.records import Kind, decimal_text
 from worker.settlement.books import Books
 from worker.settlement.claims import claim
 from worker.settlement.provider_file import ProviderFile, read_providers
@@ -35,7 +36,8 @@ async def import_providers(books: Books, file: Path) -> Imported:
     """A file's rows for a provider and a match replace that pair's. All else stays."""
     read = read_providers(file, books.zone)
     stored = await all_providers(books.connection)
-    changed = [p for p in _merged_providers(read, stored) if p != stored.get(p.id)]
+    earning = {name for kind, name in await balances(books.connection) if kind is Kind.PROVIDER}
+    changed = [p for p in _merged_providers(read, stored, earning) if p != stored.get(p.id)]
     before = await all_matches(books.connection)
     named = {match[:3] for match in read.matches}
     kept = {match: 0 for match in before if match[:3] not in named}
@@ -66,13 +68,16 @@ def match_text(match: Match, zone: ZoneInfo) -> str:
     return f"{match.host}{match.path}{since}{until}"
 
 
-def _merged_providers(read: ProviderFile, stored: dict[str, Provider]) -> Iterator[Provider]:
-    spellings = {provider.casefold(): provider for provider in stored}
+def _merged_providers(
+    read: ProviderFile, stored: dict[str, Provider], earning: set[str]
+) -> Iterator[Provider]:
+    known = earning | stored.keys()
+    spellings = {_loosely(provider): provider for provider in known}
     for provider, details in read.details.items():
         row = f"row {read.rows[provider]}"
-        other = spellings.setdefault(provider.casefold(), provider)
-        if provider not in stored and other != provider:
-            raise Refused(f"{row}: {provider} and {other} differ only in letter case")
+        other = spellings.setdefault(_loosely(provider), provider)
+        if provider not in known and other != provider:
+            raise Refused(f"{row}: {provider} is nearly {other}, yet would be another provider")
         if provider not in stored and "name" not in details:
             raise Refused(f"{row}: the new provider {provider} has no name")
         if "iban" in details or "account_number" in details:
@@ -84,6 +89,10 @@ def _merged_providers(read: ProviderFile, stored: dict[str, Provider]) -> Iterat
             ):
                 details = {"iban": None, "account_number": None, "bic": None} | details
         yield replace(stored.get(provider, Provider(provider, provider)), **details)
+
+
+def _loosely(provider: str) -> str:
+    return unicodedata.normalize("NFKC", provider).casefold().strip(" .,;")
 
 
 def _without_overlaps(rows: dict[Match, int], zone: ZoneInfo) -> Iterator[Match]:

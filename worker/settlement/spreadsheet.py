@@ -63,6 +63,8 @@ def read_moment(cell: str) -> date | datetime:
     """A day, or a time. Only what can be read in one way."""
     if re.match(r"\d{4}[-/.]\d\d?[-/.]\d|\d{8}$", cell):
         orders = [(False, True)]
+    elif re.match(r"\d\d?\.\d\d?\.\d{4}", cell):
+        orders = [(True, False)]
     else:
         orders = [(False, False), (True, False)]
     # A part that the cell lacks is taken from the default, so two defaults show it.
