@@ -85,8 +85,9 @@ class Pipeline:
         return self._counted(started_at, Outcome("posted" if is_new else "duplicate", standing))
 
     async def preview(self, event: AnswerEvent, received_at: datetime) -> Credited:
-        policy, owners = self._settings.policy, self._registry.current
-        return await attribute(event, self._judge, policy, received_at, owners)
+        # Asking for the registry takes a transaction, and a named provider comes before it.
+        owners = None if all(s.provider for s in event.sources) else self._registry.current
+        return await attribute(event, self._judge, self._settings.policy, received_at, owners)
 
     def _counted(self, started_at: float, outcome: Outcome) -> Outcome:
         self.tally[outcome.status] += 1
