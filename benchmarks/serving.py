@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -25,7 +25,7 @@ from benchmarks.large_ledger import MONTH
 from tests.support.llm_stub import LlmStub
 from worker.access import Role, create_token, revoke_token, token_id_of
 from worker.console import login_link
-from worker.embedded.kafka import free_ports
+from worker.embedded.kafka import Kafka, free_ports
 from worker.months import month_text
 from worker.settings import PREFIX, Settings
 from worker.storage import open_database
@@ -37,11 +37,12 @@ _AUDIT_TARGET_MS = 200
 
 
 @asynccontextmanager
-async def server(home: Path, llm: LlmStub) -> AsyncIterator[aiohttp.ClientSession]:
+async def server(home: Path, llm: LlmStub, kafka: str = "") -> AsyncIterator[aiohttp.ClientSession]:
     """A client that is an operator, to the API and to the console."""
     (port,) = free_ports(1)
     url = f"http://127.0.0.1:{port}"
     own = {"HOME": str(home), "LLM_BASE_URL": llm.url, "LLM_MODEL": "stub", "LOG_LEVEL": "error"}
+    own["KAFKA_BOOTSTRAP_SERVERS"] = kafka
     environment = {k: v for k, v in os.environ.items() if not k.startswith(PREFIX)}
     environment |= {PREFIX + name: value for name, value in own.items()}
     async with open_database(Settings().made_private(home, None)) as database:
@@ -95,7 +96,7 @@ async def timed(client: aiohttp.ClientSession, path: str) -> float:
 def answer(number: int) -> dict[str, Any]:
     points = [f"Fact {point} of answer {number} holds." for point in range(3)]
     sources = [
-        {"provider": f"p{at}", "text": f"Page {at} says so. {points[at % 3]}"}
+        {"url": f"https://p{at}.example/{number}", "text": f"Page {at} says so. {points[at % 3]}"}
         for at in range(_SOURCES)
     ]
     revenue = {"amount": "0.004", "currency": "USD"}
@@ -103,7 +104,7 @@ def answer(number: int) -> dict[str, Any]:
     return {"id": f"b-{number}", **text, "revenue": revenue, "sources": sources}
 
 
-async def attributions(llm: LlmStub, seconds: int) -> None:
+async def attributions(llm: LlmStub, seconds: int, publishes: bool) -> None:
     """On a fixed schedule, and timed from it, so that a slow reply hides no later one."""
     llm.delay_s = _ROUND_TRIP_S
 
@@ -114,7 +115,10 @@ async def attributions(llm: LlmStub, seconds: int) -> None:
         return 1000 * (time.monotonic() - due - 2 * _ROUND_TRIP_S)
 
     with tempfile.TemporaryDirectory() as home:
-        async with server(Path(home), llm) as client:
+        async with (
+            Kafka(Path(home, "kafka")) if publishes else nullcontext() as kafka,
+            server(Path(home), llm, kafka.address() if kafka else "") as client,
+        ):
             start, count = time.monotonic() + 0.5, _WARM_UP + _PER_SECOND * seconds
             times = await asyncio.gather(
                 *(added_ms(number, start + number / _PER_SECOND) for number in range(count))
@@ -160,6 +164,7 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, help="the ledger to audit")
     parser.add_argument("--only", choices=["attributions", "audit"])
+    parser.add_argument("--kafka", action="store_true", help="also publish each attribution")
     parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--repeats", type=int, default=40)
     asked = parser.parse_args()
@@ -167,7 +172,7 @@ async def main() -> None:
         parser.error("the audit needs --home")
     with LlmStub() as llm:
         if asked.only != "audit":
-            await attributions(llm, asked.seconds)
+            await attributions(llm, asked.seconds, asked.kafka)
         if asked.only != "attributions" and asked.home:
             await audit(asked.home.absolute(), llm, asked.repeats)
 

@@ -9,6 +9,8 @@ import pytest
 from tests.api.conftest import ODD_ID
 from tests.support.events import BEES, OWLS, event, numbered, run, source
 from worker.api import listing
+from worker.records import JudgeId, Judgement
+from worker.rejudging import rejudge
 
 ACME, CEDAR = "/v1/providers/acme", "/v1/providers/cedar"
 ODD_PATH = f"/v1/answers/{quote(ODD_ID, safe='')}"
@@ -148,6 +150,23 @@ async def test_content_telemetry_has_a_session_for_each_use(history, api):
         "content_url": "https://hive.example/dance",
         "data": {"scope": "turn", "media_type": "text"},
     }
+
+
+async def test_an_answer_judged_again_shows_its_new_share_and_is_one_use(api, settings, database):
+    class Generous:
+        id = JudgeId("generous", "1")
+
+        async def judge(self, event):
+            return Judgement(["Owls."], [1], [[10_000]] * 2, [[(0, 4)]] * 2)
+
+    await run([event(answer=OWLS)], settings(), database)
+    await rejudge("a-1", "birch appealed", Generous(), settings(), database)
+    for name, kinds in [("acme", ["retraction", "rejudgement"]), ("birch", ["rejudgement"])]:
+        answer = (await api.get("/v1/answers/a-1", name)).json()
+        assert table(answer["sources"], "holder", "share") == [(name, 0.5)]
+        assert table(answer["corrections"], "kind", "reason") == [(kind, None) for kind in kinds]
+        usage = await api.get(f"/v1/providers/{name}/telemetry", name, month="2026-01")
+        assert json.loads(usage.text)["events"][0]["content_id"].startswith("sha256-128:")
 
 
 async def test_csv_holds_every_page_and_no_formula(api, settings, database, monkeypatch):

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import re
+import threading
 from decimal import Decimal
 from functools import partial
 
@@ -89,6 +91,35 @@ async def test_a_batch_is_on_the_topic_and_shares_no_id(topics, api, settings):
         **{name: (event(name), {}) for name in "abcd"},
         "k-1": (RAGAS, {"idempotency-key": b"k-1"}),
     }
+
+
+async def test_the_bytes_in_flight_are_bounded_and_given_back(serve, llm):
+    api = await serve(max_in_flight_bytes=100)
+    let_go = threading.Event()
+
+    async def held(asked):
+        await eventually(let_go.is_set)
+
+    llm.script = held
+    first = asyncio.create_task(api.post(POST, event()))
+    await eventually(lambda: llm.asked)
+    assert (await api.post(POST, event("a-2"))).status_code == 503
+    let_go.set()
+    assert (await first).status_code == (await api.post(POST, event("a-2"))).status_code == 200
+
+
+async def test_serve_listens_on_loopback_and_finishes_its_requests_on_sigterm(
+    api, maxshapley, llm, sql
+):
+    process = maxshapley.start("serve", "--port", 0)
+    await eventually(lambda: '"serving"' in process.output.read_text())
+    url = re.search(r"http://127\.0\.0\.1:\d+", process.output.read_text())[0]
+    llm.delay_s = 0.3
+    reply = asyncio.create_task(api.post(url + POST, event()))
+    await eventually(lambda: llm.asked)
+    process.terminate()
+    assert ((await reply).status_code, await earned(sql)) == (200, HALVES)
+    assert await asyncio.to_thread(process.wait) == 0
 
 
 async def is_taken(api):

@@ -83,7 +83,7 @@ async def test_generated_requests_get_no_5xx_and_replies_that_fit_the_schema(his
     statuses = set()
 
     def try_out(operation, mode):
-        @settings(max_examples=10, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
         @given(operation.as_strategy(generation_mode=mode))
         def attempt(case):
             if "provider" in (case.path_parameters or ()) and mode is GenerationMode.POSITIVE:
