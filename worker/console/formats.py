@@ -1,7 +1,6 @@
 """Numbers, times and addresses as the pages show them. Money stays in integers throughout."""
 
 from datetime import UTC, datetime
-from fractions import Fraction
 from urllib.parse import urlencode
 
 from ada_url import URL
@@ -62,8 +61,8 @@ def part_of(units: int, whole: int) -> str:
     return fixed(units, max(2, min(DECIMALS, DECIMALS + 4 - len(str(whole)))) if whole else 2)
 
 
-def percent(part: int | float | Fraction, whole: int = UNIT) -> str:
-    return fixed(int(Fraction(part) * 100 * UNIT / whole) if whole else 0, 1) + "%"
+def percent(part: float, whole: int = UNIT) -> str:
+    return fixed(int(part * 100 * UNIT // whole) if whole else 0, 1) + "%"
 
 
 def score(support: int) -> str:

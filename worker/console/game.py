@@ -25,10 +25,10 @@ class Game(BaseModel, ser_json_bytes="hex", val_json_bytes="hex"):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         judged, sources = self.judged, self.judged.contributions
-        columns = [judged.key_points, *(s.scores for s in sources), *(s.evidence for s in sources)]
+        widths = {len(part) for source in sources for part in (source.scores, source.evidence)}
         if not (
             len(sources) == len(self.texts) == len(judged.split.credits)
-            and all(len(column) == len(judged.weights) for column in columns)
+            and widths | {len(judged.key_points)} == {len(judged.weights)}
             and all(0 < weight < 2**48 for weight in judged.weights)
             and min(judged.policy.corroboration, default=0) > 0
             and judged.revenue >= 0

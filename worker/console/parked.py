@@ -45,6 +45,7 @@ async def retry(request: Request, visit: Operator, number: Number) -> Response:
 
 async def _found(visit: Visit, number: int) -> Parked:
     async with visit.services.database.snapshot() as connection:
-        if not (found := await find_parked(connection, number)):
-            raise no_such("parked event")
+        found = await find_parked(connection, number)
+    if found is None:
+        raise no_such("parked event")
     return found

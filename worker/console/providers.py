@@ -48,13 +48,13 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
     async with visit.services.database.snapshot() as connection:
         statements = await statement_months(connection, name)
         registered = (await all_providers(connection, only=name)).get(name)
-        if not (statements or registered or visit.caller.provider):
-            raise no_such("provider")
         by_month = await earnings.by_month(connection, name, limit=None)
         by_day = await earnings.by_day(connection, name, *days_of(month), limit=None)
         by_url = await earnings.by_url(connection, name, month, limit=_BEST_URLS)
         accounts = await balances(connection, name)
         unique = await uniqueness(connection, name)
+    if not (statements or registered or visit.caller.provider):
+        raise no_such("provider")
     months = _summed((read_month(line.month), line) for line in by_month.items)
     earned = Balance()
     for own in (own for at, own in months.items() if month in (None, at)):

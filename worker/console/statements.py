@@ -38,9 +38,10 @@ async def download(
     day = read_month(month)
     async with visit.services.database.snapshot() as connection:
         try:
-            content = render(await statement(connection, day, name), format)
+            whole = await statement(connection, day, name)
         except Refused:
             raise no_such("statement") from None
+    content = await asyncio.to_thread(render, whole, format)
     if format in _TYPES:
         return Response(content, media_type=_TYPES[format], headers=_saved_as(name, day, format))
     # The page is also a file that stands alone, so it has a style of its own.

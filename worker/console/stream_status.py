@@ -41,6 +41,7 @@ class StreamStatus:
         try:
             # Alerts first: they give up on a silent broker sooner.
             alerts = await recent_alerts(settings, _ALERTS)
+            alerts = [a for a in alerts if 0 <= a.value <= 1 and 0 <= a.baseline <= 1]  # no NaN
             self._reading = Reading(await unfinished_records(settings), alerts)
         except (Retry, Halt) as fault:
             self._reading = Reading(fault=str(fault))
