@@ -46,11 +46,11 @@ async def test_the_overview_and_a_provider_follow_the_money(visitor, office):
     auditor = await visitor("auditor")
 
     text = (await auditor.get()).text
-    assert "Earned by sources 36.00 USD 3.00 EUR 87.5% of the credit" in text
+    assert "Earned by sources 3.00 EUR 36.00 USD 87.5% of the credit" in text
     assert "Unsupported 2.00 USD 12.5%" in text
     assert "Unclaimed 12.00 USD" in text
     assert "Answers 2 " in text
-    assert "acme 85.7% 1.50 24.00 USD 3.00 EUR held.example Unclaimed 14.3% 0.25 12.00 USD" in text
+    assert "acme 85.7% 1.50 3.00 EUR 24.00 USD held.example Unclaimed 14.3% 0.25 12.00 USD" in text
     assert "3 Feb 2026 1.00 0.00" in (await auditor.get(unit="credits")).text
     january = (await auditor.get(month="2026-01")).text
     assert "15 Jan 2026 6.00 2.00 16 Jan 2026 0.00 0.00" in january
@@ -59,7 +59,7 @@ async def test_the_overview_and_a_provider_follow_the_money(visitor, office):
     assert ("held.example" in found, "acme" in found) == (True, False)
 
     text = (await auditor.get("provider", name="acme")).text
-    assert "Earned 24.00 USD 3.00 EUR All time Credits 1.50" in text
+    assert "Earned 3.00 EUR 24.00 USD All time Credits 1.50" in text
     assert "Balance 3.00 EUR Earned and" in text
     assert "February 2026 Provisional 1.00 3.00 EUR" in text
     assert "January 2026 Final 0.50 24.00 USD" in text
