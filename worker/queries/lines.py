@@ -22,21 +22,23 @@ _LINE = """
     month = :month AND kind = coalesce(:kind, kind)
     AND coalesce(earned_in, month) = coalesce(:earned_in, earned_in, month)
 """
-_ENTRY = """
-    account = :provider AND account <> '' AND account_kind = :account_kind
-    AND coalesce(currency, '') = coalesce(:currency, currency, '')
-"""
-# OFFSET 0 fixes which table leads. Answers are most of an account's entries. Other kinds are
-# few, and partial indexes find them without reading the account.
+_ACCOUNT = "account = :provider AND account <> '' AND account_kind = :account_kind"
+_CURRENCY = "coalesce(currency, '') = coalesce(:currency, currency, '')"
+# OFFSET 0 fixes which table leads. Answers are most of an account's entries, so its index is read
+# in order; with any other filter on it, the planner expects few rows and sorts them all.
 _FROM_ENTRIES = f"""
-    (SELECT * FROM entries WHERE {_ENTRY} AND posting_id > :after ORDER BY posting_id) AS entry,
-    LATERAL (SELECT * FROM postings WHERE id = posting_id AND {_LINE} OFFSET 0) AS posting
+    entries, LATERAL (
+        SELECT * FROM postings WHERE id = posting_id AND {_LINE} AND {_CURRENCY} OFFSET 0
+    ) AS posting
+    WHERE {_ACCOUNT} AND posting_id > :after ORDER BY posting_id
 """
+# Other kinds are few, and partial indexes find them without reading the account.
 _FROM_POSTINGS = f"""
     (SELECT * FROM postings WHERE {_LINE} AND id > :after
         AND (answer_id IS NULL OR kind <> 'answer' AND answer_id IS NOT NULL) ORDER BY id
-    ) AS posting,
-    LATERAL (SELECT * FROM entries WHERE posting_id = id AND {_ENTRY} OFFSET 0) AS entry
+    ) AS posting, LATERAL (
+        SELECT * FROM entries WHERE posting_id = id AND {_ACCOUNT} AND {_CURRENCY} OFFSET 0
+    ) AS entry ORDER BY id
 """
 _POSTINGS = """
     SELECT id, kind, answer_id, coalesce(earned_in, month) AS earned_in, credits, amount, currency,
@@ -55,7 +57,7 @@ _POSTINGS = """
                             AND (page.account, page.account_kind)
                                 IN ((giver, giver_kind), (taker, taker_kind))) END
             ORDER BY position) AS sources
-    FROM (SELECT * FROM {tables} ORDER BY {order} LIMIT :most) AS page ORDER BY id
+    FROM (SELECT * FROM {tables} LIMIT :most) AS page ORDER BY id
 """
 
 
@@ -116,10 +118,9 @@ async def behind_line(
     """In the order of posting. They add up to the line, and a provider may see all of each."""
     last, shown = key_of(after, _PLACE) if after else (0, 0)
     account_kind, first, count = await _extent(connection, provider, line)
-    if line.kind in (None, Act.ANSWER):
-        query = _POSTINGS.format(tables=_FROM_ENTRIES, order="posting_id")
-    else:
-        query = _POSTINGS.format(tables=_FROM_POSTINGS, order="id")
+    query = _POSTINGS.format(
+        tables=_FROM_ENTRIES if line.kind in (None, Act.ANSWER) else _FROM_POSTINGS
+    )
     asked = {name: getattr(line, name) for name in ("month", "kind", "earned_in", "currency")}
     # Asking for no more than are left keeps the last page from reading all later months.
     bounds = {"after": max(last, first - 1), "most": max(0, min(limit + 1, count - shown))}
