@@ -8,6 +8,7 @@ from a token that is revoked at the end; `benchmarks.large_ledger` makes one.
 
 import argparse
 import asyncio
+import gc
 import os
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from urllib.parse import quote
 
 import aiohttp
 import numpy as np
+import uvloop
 
 from benchmarks.large_ledger import MONTH
 from tests.support.llm_stub import LlmStub
@@ -178,4 +180,7 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
+    # Pauses of the client and of the stub would be counted against the server.
+    gc.disable()
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
     asyncio.run(main())

@@ -1,6 +1,7 @@
 """`serve`: its parts, in the order in which they start."""
 
 import asyncio
+import gc
 from contextlib import AsyncExitStack
 
 from worker.api.server import listen, serving, url_of
@@ -22,5 +23,8 @@ async def run_server(settings: Settings, host: str, port: int) -> None:
         services = await stack.enter_async_context(open_services(settings, database))
         server = await stack.enter_async_context(serving(services, listener))
         services.warm_up()
+        # A request waits through each collection, so keep them short: young objects, and often.
+        gc.freeze()
+        gc.set_threshold(2000, 20, 100)
         log.info("serving", url=url_of(listener))
         await asyncio.shield(server)
