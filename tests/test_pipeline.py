@@ -91,7 +91,7 @@ async def test_workers_that_race_post_each_answer_once(settings, database, sql):
 
 
 async def test_a_crash_between_seen_and_the_credit_credits_once(settings, database, sql):
-    def crash(_):
+    def crash(*_):
         raise Halt("crash")
 
     with pytest.MonkeyPatch.context() as patch:

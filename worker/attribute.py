@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 from functools import partial
 
-from worker.credit.payees import Page, account_of
+from worker.credit.payees import Page, account_of, public_url
 from worker.credit.players import number_players
 from worker.credit.registry import Registry
 from worker.credit.split import split
@@ -71,7 +71,7 @@ def contributions(
     return [
         Contribution(
             source_id=str(source.id),
-            url=source.url,
+            url=source.url and public_url(source.url, event.query),
             digest=hashlib.sha256(source.text.encode()).digest()[:_DIGEST_BYTES],
             account=account,
             player=player,

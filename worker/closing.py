@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from worker.errors import Refused
+from worker.errors import Refused, Retry
 from worker.ledger.database import Database
 from worker.ledger.parking import waiting_before
 from worker.months import month_after, month_text, start_of
@@ -17,7 +17,7 @@ from worker.settlement.sealing import seal
 @dataclass(frozen=True, slots=True)
 class Outstanding:
     parked: int
-    lag: int | None  # None where Kafka is not configured
+    lag: int | None  # None if Kafka is not configured, or was not waited for
 
     def __bool__(self) -> bool:
         return bool(self.parked or self.lag)
@@ -27,7 +27,7 @@ class Outstanding:
             f"{self.parked} parked events" if self.parked else "",
             f"{self.lag} records on the topic that no worker has finished" if self.lag else "",
         )
-        return " and ".join(filter(None, parts))
+        return " and ".join(filter(None, parts)) or "nothing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ async def close_month(
         if month < books.first_open:
             return None
         closing.require_ended(books, month)
-    lag = await _lag(settings, 0 if preview or force else wait_s)
+    lag = await _lag(settings, None if preview or force else wait_s)
     # Beforehand, so that late answers do not wait for it.
     await seal(database)
 
@@ -75,14 +75,21 @@ async def close_month(
         key = private_key(settings.signing_key)
         if not new_key:
             await closing.require_same_key(books, key)
-        note = f"closed with {outstanding}" if outstanding else None
-        count = await closing.finish(books, month, split, key, settings.payer_name, note)
+        count = await closing.finish(
+            books, month, split, key, settings.payer_name, str(outstanding)
+        )
         return Closed(split, outstanding, count)
 
 
-async def _lag(settings: Settings, wait_s: float) -> int | None:
+async def _lag(settings: Settings, wait_s: float | None) -> int | None:
+    """With no time to wait, a broker that is down stops nothing."""
     if not settings.kafka_bootstrap_servers:
         return None
     from worker.stream.lag import unfinished_records  # aiokafka is slow to import
 
-    return await unfinished_records(settings, wait_s)
+    try:
+        return await unfinished_records(settings, wait_s or 0)
+    except Retry:
+        if wait_s is None:
+            return None
+        raise

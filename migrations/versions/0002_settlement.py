@@ -24,8 +24,8 @@ CREATE INDEX texts_by_age ON answer_texts (occurred_at);
 ALTER TABLE parked
     ADD headers bytea NOT NULL DEFAULT '[]',
     ADD occurred_at timestamptz,
-    DROP CONSTRAINT resolution_is_known,
-    ADD CONSTRAINT resolution_is_known CHECK (resolution IN ('retried', 'dismissed', 'erased'));
+    ADD erased boolean NOT NULL DEFAULT false;
+CREATE INDEX parked_erased ON parked (answer_id) WHERE erased;
 
 CREATE TABLE moves (
     posting_id bigint,

@@ -55,12 +55,14 @@ async def test_the_month_end_routine(maxshapley, settings, database, tmp_path):
     to_bank = ("payouts", "export", "2026-01", "--format", "pain.001")
     payer = {"payer_name": "Search Co", "payer_iban": IBAN}
     assert "acme has no iban" in maxshapley(*to_bank, exits=1, **payer).stderr
-    assert f">{rows[1][0]}<" in maxshapley(*to_bank, "--partial", **payer).stdout
+    (tmp_path / "bank.xml").write_text(maxshapley(*to_bank, "--partial", **payer).stdout)
+    maxshapley("providers", "hold", "../bee")
+    assert maxshapley("payouts", "paid", "--file", "bank.xml").stdout == "1 marked paid\n"
     maxshapley("payouts", "failed", rows[2][0])
-    maxshapley("providers", "hold", "birch")
-    assert maxshapley("payouts", "paid", "--month", "2026-01").stdout == "1 marked paid\n"
     states = [payout["state"] for payout in maxshapley.json("payouts", "list", "2026-01")]
     assert states == ["paid", "failed", "pending"]
+    (tmp_path / "payouts.csv").write_text(exported)
+    assert maxshapley("payouts", "paid", "--file", "payouts.csv").stdout == "1 marked paid\n"
 
     assert "1: judged again" in maxshapley("rejudge", "1", llm_model="newer").stdout
     assert maxshapley("erase", "1").stdout == "Erased 2 texts and 0 parked events.\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from worker.credit.payees import UNIDENTIFIED, account_of
+from worker.credit.payees import UNIDENTIFIED, account_of, public_url
 from worker.records import Account, Kind
 
 
@@ -49,3 +49,16 @@ def test_a_url_earns_for_its_registrable_domain(url, domain):
 )
 def test_a_source_that_names_no_publisher_is_unidentified(url):
     assert account_of(None, url) == UNIDENTIFIED
+
+
+@pytest.mark.parametrize(
+    ("url", "public"),
+    [
+        ("https://acme.org/a?id=12&v=Xy3", "https://acme.org/a?id=12&v=Xy3"),
+        ("https://acme.org/s?q=do+i+have+flu&page=2", "https://acme.org/s?page=2"),
+        ("https://acme.org/s?q=%46lu#:~:text=flu", "https://acme.org/s"),
+        ("HTTPS://me:secret@acme.org/@me", "HTTPS://acme.org/@me"),
+    ],
+)
+def test_a_provider_sees_its_url_without_the_users_words(url, public):
+    assert public_url(url, "Is it flu, at 12?") == public

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.events import as_bytes, event, numbered, run
+from tests.support.events import event, numbered, run
 from worker.errors import Refused
 from worker.ledger.erasure import erase_answers
 from worker.ledger.tables import metadata
@@ -17,7 +17,12 @@ async def test_an_answers_text_goes_from_every_table_and_all_else_holds(
     office, settings, database, sql
 ):
     asked = event(query="whisper")
-    sent = [asked, asked | {"answer": "A conflict."}, asked | {"sources": 7}, as_bytes(asked)[:60]]
+    sent = [
+        asked,
+        asked | {"answer": "A conflict."},
+        asked | {"sources": 7},
+        b'{"query": "whisper" "id": "a-1"}',
+    ]
     await run([*sent, numbered(1), b'{"id": "b", "query": "a-1 kept"}'], settings(), database)
     await office.rejudge("a-1", [[1], [0]])
     await office.close("2026-01", force=True)
@@ -48,3 +53,18 @@ async def test_a_worker_erases_what_is_older_than_the_retention(office, settings
         {"acme": "0.004", "birch": "0.004"},
         [],
     )
+    with pytest.raises(Refused, match="stays open: 1 parked"):
+        await office.close("2026-01")
+
+
+async def test_an_event_erased_while_parked_is_posted_without_its_text(
+    office, settings, database, sql, llm
+):
+    llm.script = lambda asked: asked.completion("No.")
+    await run([event(query="whisper")], settings(), database)
+    await database.persist(lambda db: erase_answers(db, ["a-1"]))
+    llm.script = lambda asked: None
+    assert await run([event(query="whisper")], settings(), database) == {"posted": 1}
+    assert "whisper" not in await everything(sql)
+    await office.close("2026-01")
+    assert await office.faults() == []

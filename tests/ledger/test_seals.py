@@ -104,6 +104,9 @@ NAMED = {
     "account_sums (acme, provider, USD): is not the sum of the entries": (
         "UPDATE account_sums SET amount = 9 WHERE account = 'acme'"
     ),
+    "closing 2026-01: does not agree with its posting, its key, its seals or its pool": (
+        "UPDATE closings SET public_key = sha256(public_key)"
+    ),
     "statement 2026-01 of birch: is missing": "DELETE FROM statements WHERE account = 'birch'",
 }
 

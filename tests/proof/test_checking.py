@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
 from tests.support.office import SECRET
 from worker.errors import Refused
+from worker.ledger.journal import Draft, transfer, write
 from worker.proof.checking import check_statement
 from worker.proof.signing import private_key
 from worker.proof.statement import COLUMNS
+from worker.records import Account, Act, Kind
 from worker.settlement.rendering import render
 
 
@@ -95,3 +98,15 @@ async def test_a_share_that_was_wrong_before_it_was_sealed_and_signed_is_found(o
     await office.close("2026-01")
     with pytest.raises(Refused, match="line 1 does not pay the share that its scores give"):
         await office.checked("2026-01", "acme")
+
+
+async def test_pool_money_that_moves_with_no_credits_is_found(office):
+    await office.answer("1", "acme", "birch")
+    await office.close("2026-01", "1000 USD")
+    entries = transfer(*(Account(Kind.PROVIDER, name) for name in ("acme", "birch")), 10**7, "USD")
+    baseless = Draft(Act.POOL, date(2026, 2, 1), date(2026, 1, 1), entries)
+    await office.database.persist(lambda db: write(db, [baseless]))
+    await office.close("2026-02")
+    with pytest.raises(Refused, match="part of a pool"):
+        await office.checked("2026-02", "acme")
+    assert (await office.faults())[0].startswith("statement 2026-02 of acme: its pool money")

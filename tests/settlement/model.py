@@ -77,7 +77,7 @@ class Model:
     def post(self, id, payees, scores, weights, day, revenue, currency):
         if id not in self.answers:
             self.answers[id] = Answer(payees, day, max(day[0], self.closed + 1), revenue, currency)
-            self._judge(self.answers[id], scores, weights)
+            self._judge(self.answers[id], scores, weights, self.accounts(payees, day))
             self._book()
 
     def accounts(self, payees, day):
@@ -87,8 +87,12 @@ class Model:
             for p in payees
         ]  # fmt: skip
 
-    def _judge(self, answer, scores, weights):
-        accounts = self.accounts(answer.payees, answer.day)
+    def accounts_again(self, answer):
+        paid = {s.page: s.holder for s in answer.shares if s.holder[0] == "provider"}
+        now = self.accounts(answer.payees, answer.day)
+        return [paid.get(page, account) for page, account in zip(answer.payees, now, strict=True)]
+
+    def _judge(self, answer, scores, weights, accounts):
         values = dict(sorted(zip(accounts, shapley(scores, weights), strict=True)))
         values[OPERATOR] = 1 - sum(values.values())
         credits, amounts = (largest_remainder(n, values) for n in (BILLION, answer.revenue))
@@ -101,7 +105,9 @@ class Model:
             (answer, share, owner)
             for answer in self.answers.values()
             for share in answer.shares
-            if share.holder[0] == "unclaimed" and (owner := self.owner(share.page, answer.day))
+            if share.holder[0] == "unclaimed"
+            and (share.credits or share.amount)
+            and (owner := self.owner(share.page, answer.day))
         )
 
     def reverse(self, id, provider):
@@ -117,7 +123,7 @@ class Model:
     def rejudge(self, id, scores, weights):
         answer = self.answers[id]
         before = self.credits_of(answer.month)
-        self._judge(answer, scores, weights)
+        self._judge(answer, scores, weights, self.accounts_again(answer))
         after = self.credits_of(answer.month)
         if pool := self.pools.get(answer.month):
             money = self.pool_money[answer.month]

@@ -1,5 +1,5 @@
 import asyncio
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import asyncpg
@@ -8,7 +8,8 @@ import pytest
 from tests.support.books import count
 from tests.support.events import event, run
 from tests.support.office import Office
-from worker.errors import Refused
+from worker.embedded.kafka import free_ports
+from worker.errors import Refused, Retry
 from worker.ledger import parking
 from worker.ledger.posting import post
 from worker.settlement.rendering import render
@@ -104,6 +105,29 @@ async def test_a_month_is_that_of_the_ledgers_zone(settings, database, tmp_path,
     await office.answer("first", "site.com/", at="2026-02-01T08:00:00Z", revenue=None)
     await office.close("2026-01", "5 USD")
     assert (await office.money(), await office.faults()) == ({"old": "5"}, [])
+
+
+async def test_summer_time_counts_in_a_zone_that_is_also_an_abbreviation(
+    settings, database, tmp_path, sql
+):
+    office = Office(settings(time_zone=ZoneInfo("CET")), database, tmp_path)
+    await office.answer("1", "acme", at="2026-06-30T22:30:00Z")
+    await seal(database)
+    assert (await sql.fetchval("SELECT day FROM usage_sums"), await office.faults()) == (
+        date(2026, 7, 1),
+        [],
+    )
+
+
+async def test_only_force_closes_while_kafka_is_down(settings, database, tmp_path):
+    office = Office(
+        settings(kafka_bootstrap_servers=f"127.0.0.1:{free_ports(1)[0]}"), database, tmp_path
+    )
+    with pytest.raises(Retry, match="Kafka"):
+        await office.close("2026-01")
+    assert (await office.close("2026-01", force=True)).outstanding.lag is None
+    with pytest.raises(Refused, match="2025-12 had no entries, and was closed with 2026-01"):
+        await office.statement("2025-12", "acme")
 
 
 async def test_a_close_waits_for_an_answer_that_is_being_posted(office, database, sql):

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from tests.support.office import GivenScores
@@ -6,6 +8,8 @@ from worker.ledger.erasure import erase_answers
 from worker.ledger.reading import find_answers, find_story
 from worker.records import OPERATOR
 from worker.rejudging import rejudge
+from worker.settlement.corrections import adjust
+from worker.settlement.providers import drop_match
 
 FEBRUARY = "2026-02-10T00:00:00Z"
 
@@ -36,7 +40,7 @@ async def test_a_reversal_after_the_payout_carries_a_negative_balance_forward(of
     await office.answer("fair", "birch")
     await office.close("2026-01", "10 USD")
     assert await office.paid_out("2026-01") == ["acme 6.00 USD", "birch 6.00 USD"]
-    await office.reverse("fraud")
+    assert (await office.reverse("fraud"))["fraud"].amounts == {"USD": 6 * 10**9}
     await office.answer("february", "acme", at=FEBRUARY, revenue="2 USD")
     await office.close("2026-02")
     assert await office.paid_out("2026-02") == []
@@ -72,6 +76,17 @@ async def test_a_new_judgement_replaces_the_old_once(office, database):
     assert (await office.money(), await office.faults()) == ({"acme": "6"}, [])
 
 
+async def test_a_new_judgement_keeps_the_payees(office):
+    await office.register("acme,Acme,hive.org")
+    await office.answer("1", "hive.org/", "moss.org/")
+    await office.register("acme,,moss.org")
+    for host in ("hive.org", "moss.org"):
+        await office.act(drop_match, "acme", host, "")
+        await office.register(f"birch,Birch,{host}")
+    await office.rejudge("1", [[1], [1]])
+    assert await office.money() == {"acme": "1"}
+
+
 async def test_a_correction_that_cannot_be_made_changes_nothing(office, database):
     await office.answer("1", "acme")
     await office.answer("erased", "acme")
@@ -84,6 +99,7 @@ async def test_a_correction_that_cannot_be_made_changes_nothing(office, database
         (office.reverse("2"), "no answer 2"),
         (office.reverse("1", "birch"), "birch has no part"),
         (office.adjust("Acme", "5"), "no provider Acme"),
+        (office.act(adjust, "acme", 5, "USD", "a typo", date(2962, 1, 1)), "has not begun"),
         (office.adjust("acme", "0"), "zero"),
         (office.rejudge("erased", [[1]]), "has been erased"),
     ]:

@@ -83,6 +83,7 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_clean_result(tmp_path, text)
         (with_cell("valid_to", "2026-01-13"), "row 2: valid_to is before"),
         (with_cell("minimum_payout", "1.250"), "row 2: minimum_payout .* thousands"),
         (with_cell("minimum_payout", "5k"), "row 2: minimum_payout"),
+        (with_cell("minimum_payout", "5000 JPY"), "row 2: minimum_payout .* a number alone"),
         (with_cell("minimum_payout", "-5"), "row 2: minimum_payout .* negative"),
         (with_cell("iban", "DE89370400440532013001"), "row 2: iban .* not a valid IBAN"),
         (with_cell("provider", ""), "row 2: provider is empty"),
@@ -195,7 +196,8 @@ async def test_a_claim_moves_only_its_path_and_its_dates_with_their_pool_money(o
     await office.answer("own", "hive.org/bee/2", revenue=None)
     await office.answer("other", "hive.org/wasp/1", revenue=None)
     await office.close("2026-01", "100 USD")
-    await office.register("bee,Bee,hive.org/bee,2026-01-10")
+    imported = await office.register("bee,Bee,hive.org/bee,2026-01-10")
+    assert imported.claimed["bee"].amounts == {"USD": 33_333_333_333}
     assert await office.money() == {"bee": "33.333333333", "hive.org": "66.666666667"}
 
     await office.answer("february", "acme", at="2026-02-01T00:00:00Z", revenue=None)
@@ -211,6 +213,15 @@ async def test_an_answer_in_flight_during_an_import_is_claimed_at_the_close(offi
     await office.post(in_flight)
     await office.close("2026-01", "10 USD")
     assert await office.money() == {"bee": "11"}
+
+
+async def test_a_date_with_no_column_stays_as_stored(office):
+    await office.answer("1", "hive.org/")
+    await office.register("bee,Bee,hive.org,2026-03-01,")
+    assert not (await office.register("bee,Bee,hive.org", header="provider,name,match")).changes
+    ended = await office.register("bee,,hive.org,2026-04-30", header="provider,name,match,valid_to")
+    assert ended.changes[-1] == ("bee", "matches hive.org from 2026-03-01 to 2026-04-30")
+    assert await office.money() == {"hive.org": "1"}
 
 
 async def test_a_dropped_match_earns_no_more(office):

@@ -89,7 +89,7 @@ class Run:
         if answer.reversed:
             with pytest.raises(Refused, match="has been reversed"):
                 await self.office.rejudge(id, scores, weights, version)
-        elif self.has_distinct_payees(answer.payees, answer.day):
+        elif len(set(self.model.accounts_again(answer))) == len(answer.payees):
             await self.office.rejudge(id, scores, weights, version)
             self.model.rejudge(id, scores, weights)
             return "rejudgement"

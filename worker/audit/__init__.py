@@ -20,7 +20,7 @@ async def verify(database: Database, known_head: bytes | None = None) -> Audit:
     async with database.snapshot() as connection:
         moment = await moment_of(connection)
         zone, closings = await time_zone(connection), await all_closings(connection)
-        rules = PostingRules(list(closings.values()), zone.key)
+        rules = PostingRules(list(closings.values()), zone)
         spans = walk_chain(connection, rules, known_head, audit)
         if await sealed_through(connection) > 2 * SPAN_POSTINGS:
             parts = check_in_processes(spans, await asyncio.to_thread(database.locate), moment)

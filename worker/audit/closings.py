@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from worker.credit.allocation import allocate
 from worker.months import month_text
 from worker.proof.signing import is_signed
+from worker.proof.statement import follows_the_pools
 from worker.records import Account, Act, units_of
 from worker.settlement.sealing import chain_tree
 from worker.settlement.statements import signed_summaries
@@ -43,6 +44,8 @@ def _statement_fault(
         return "is missing"
     if not is_signed(*stored, closing.public_key):
         return "has changed since it was signed"
+    if not follows_the_pools(due):
+        return "its pool money does not follow from its credits"
     signed = from_json(stored[0])
     return "differs from the ledger" if signed | due != signed else None
 

@@ -2,9 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from worker.ledger.sheets import Sheet
-from worker.months import FIRST_MONTH, month_after, month_text
+from worker.months import FIRST_MONTH, month_after, month_of, month_text
 from worker.proof.recount import Game, recount
 from worker.records import FUNDING, JUDGED, OPERATOR, UNEARNED, UNIT, Act, Kind, Split
 from worker.settlement.summaries import Closing
@@ -25,8 +27,8 @@ _Totals = dict[tuple[str, str], tuple[int, int]]
 
 
 class PostingRules:
-    def __init__(self, closings: list[Closing], zone: str) -> None:
-        self.zone = zone
+    def __init__(self, closings: list[Closing], zone: ZoneInfo) -> None:
+        self._zone = zone
         self._closed_by = [closing.posting_id for closing in closings]
         firsts = [FIRST_MONTH, *(month_after(closing.month) for closing in closings)]
         self._first_open = list(map(month_text, firsts))
@@ -34,7 +36,7 @@ class PostingRules:
     def faults(self, sheet: Sheet, game: Game | None) -> Iterator[str]:
         head = sheet.head
         first_open = self._first_open[bisect_left(self._closed_by, head.id)]
-        due = head.due_month if head.kind == Act.ANSWER else head.earned_in
+        due = self._month_of(head.occurred_at) if head.kind == Act.ANSWER else head.earned_in
         if head.month != max(due or "", first_open):
             yield "is posted to the wrong month"
         if head.kind in _BETWEEN:
@@ -46,6 +48,12 @@ class PostingRules:
             yield "its scores are missing"
         else:
             yield from _share_faults(sheet, game)
+
+    def _month_of(self, moment: str | None) -> str | None:
+        try:
+            return month_of(datetime.fromisoformat(moment or ""), self._zone).isoformat()[:7]
+        except (ValueError, OverflowError):
+            return None
 
 
 def _is_a_transfer(sheet: Sheet, kinds: set[Kind]) -> bool:

@@ -45,7 +45,7 @@ async def check_span(connection: AsyncConnection, span: Span) -> Audit:
     audit = Audit()
     after, through, sealed, rules = span
     while ids := await posting_ids(connection, after, through, _PAGE):
-        for sheet in sheets_of(await fetch_rows(connection, ids, rules.zone)):
+        for sheet in sheets_of(await fetch_rows(connection, ids)):
             audit.answers += sheet.head.kind == Act.ANSWER
             audit.entries += len(sheet.entries)
             audit.unsealed += sealed is None

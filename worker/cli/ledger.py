@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -56,10 +57,9 @@ def verify(
     from worker.cli.process import on_ledger
     from worker.cli.reports import print_audit
 
-    try:
-        known = None if head is None else bytes.fromhex(head)
-    except ValueError:
-        raise typer.BadParameter("--head is 64 hexadecimal digits") from None
+    if head is not None and not re.fullmatch("[0-9a-fA-F]{64}", head):
+        raise typer.BadParameter("--head is 64 hexadecimal digits")
+    known = bytes.fromhex(head) if head else None
     on_ledger(lambda _, database: print_audit(database, as_json, known))
 
 

@@ -88,18 +88,19 @@ def show(
 def retry(numbers: Numbers = None, every: Every = False) -> None:
     """Put parked events through the pipeline again, with today's settings."""
     from worker.app import retry_parked
+    from worker.cli.output import complain
     from worker.cli.process import execute
-    from worker.errors import Refused
     from worker.storage import open_database
 
     async def work(settings: Settings) -> bool:
         async with open_database(settings) as database:
             events = await _chosen(database, numbers, waiting_only=False)
-            if erased := [event.id for event in events or () if event.state == "erased"]:
-                raise Refused(f"parked event {erased[0]} has been erased")
-            return events is not None and print_tally(
-                await retry_parked(events, settings, database)
-            )
+            if events is None:
+                return False
+            whole = [event for event in events if event.state != "erased"]
+            if erased := len(events) - len(whole):
+                complain(f"{erased} have been erased; send them again, or dismiss them")
+            return print_tally(await retry_parked(whole, settings, database)) and not erased
 
     _require_choice(numbers, every)
     execute(work)
@@ -165,7 +166,7 @@ async def _chosen(
         events = []
         for number in sorted(set(numbers)):
             event = await find_parked(connection, number)
-            if event is None or (waiting_only and event.state != "waiting"):
+            if event is None or (waiting_only and event.state not in ("waiting", "erased")):
                 complain(f"parked event {number} is {event.state if event else 'not known'}")
                 return None
             events.append(event)

@@ -1,16 +1,20 @@
 """Payouts, as files for a bank and as a list."""
 
 from datetime import date, datetime
+from pathlib import Path
+from xml.etree import ElementTree
 
 from worker.cli.output import complain, plain, print_bytes, print_records
 from worker.errors import Refused
 from worker.ledger.database import Database
+from worker.months import month_text
 from worker.settings import Settings
 from worker.settlement.books import Books, open_books
 from worker.settlement.money import money_text
-from worker.settlement.payouts import Payout, make_payouts, payouts_of
-from worker.settlement.spreadsheet import csv_text
+from worker.settlement.payouts import Payout, make_payouts, payouts_of, pending_counts
+from worker.settlement.spreadsheet import Table, csv_text
 
+_XML = b"<?xml"
 _COLUMNS = ["payout_id", "provider", "name", "amount", "currency"]
 
 
@@ -46,6 +50,18 @@ async def print_payouts(database: Database, month: date, as_json: bool) -> None:
     print_records(records, [*_COLUMNS, "state"], as_json)
 
 
+def ids_in(file: Path) -> list[str]:
+    """Of an export in either format."""
+    with file.open("rb") as stream:
+        is_xml = stream.read(len(_XML)) == _XML
+    if not is_xml:
+        return [cells.get("payout_id", "") for _, cells in Table(file, ["payout_id"]).rows()]
+    try:
+        return [id_.text or "" for id_ in ElementTree.parse(file).iterfind(".//{*}EndToEndId")]
+    except ElementTree.ParseError as error:
+        raise Refused(f"{file.name} is not valid XML: {error}") from None
+
+
 async def _to_send(books: Books, month: date) -> list[Payout]:
     await make_payouts(books, month)
     payouts = await payouts_of(books.connection, month)
@@ -54,6 +70,9 @@ async def _to_send(books: Books, month: date) -> list[Payout]:
             complain(plain(f"{payout.id} is left out: {payout.provider.id} is held"))
     if marked := sum(payout.state != "pending" for payout in payouts):
         complain(f"{marked} that are marked paid or failed are left out")
+    for other, count in (await pending_counts(books.connection)).items():
+        if other != month:
+            complain(f"{count} payouts of {month_text(other)} are not yet marked paid or failed")
     return [payout for payout in payouts if payout.is_to_send]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -62,28 +63,30 @@ def list_payouts(month: Month, as_json: AsJson = False) -> None:
 @app.command()
 def paid(
     payout_ids: Annotated[list[str] | None, typer.Argument(metavar="[PAYOUT_ID]...")] = None,
-    month: Annotated[
-        str | None, typer.Option(help="All of this month's that `export` prints.")
+    file: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, help="An export: all in it that have not failed."
+        ),
     ] = None,
 ) -> None:
     """Mark payouts as paid."""
+    from worker.cli.paying import ids_in
     from worker.cli.process import on_ledger
-    from worker.months import read_month
     from worker.settlement import payouts
     from worker.settlement.books import open_books
 
     async def work(settings: Settings, database: Database) -> None:
+        ids = ids_in(file) if file else payout_ids or []
         async with open_books(database, settings.time_zone) as books:
-            if month:
-                every = await payouts.payouts_of(books.connection, read_month(month))
-                chosen = [payout for payout in every if payout.is_to_send]
-            else:
-                chosen = await payouts.find_payouts(books.connection, payout_ids or [])
+            chosen = await payouts.find_payouts(books.connection, ids)
+            if file:
+                chosen = [payout for payout in chosen if payout.state != "failed"]
             count = await payouts.mark_paid(books, chosen)
         print(f"{count} marked paid")
 
-    if bool(payout_ids) == bool(month):
-        raise typer.BadParameter("give either ids or --month")
+    if bool(payout_ids) == bool(file):
+        raise typer.BadParameter("give either ids or --file")
     on_ledger(work)
 
 

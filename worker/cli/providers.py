@@ -74,7 +74,7 @@ def hold(provider: ProviderId, reason: Reason = "disputed") -> None:
 
 @app.command()
 def release(provider: ProviderId) -> None:
-    """End a hold. The balance goes into the next month's payouts."""
+    """End a hold. The provider is in the next month's payouts again."""
     _set_hold(provider, None)
 
 

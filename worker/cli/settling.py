@@ -94,8 +94,12 @@ def print_closed(month: date, closed: Closed | None, preview: bool, as_json: boo
     if more := len(records[_ROWS_SHOWN:]):
         print(f"and {more} more; --json lists them all")
     print(f"Pool: {money({split.currency: split.amount}) if split.currency else 'none'}")
-    unknown = " (Kafka is not configured, and was not asked)" if outstanding.lag is None else ""
-    print(f"Outstanding: {outstanding or 'nothing'}{unknown}")
+    unknown = (
+        " (Kafka is not set or did not answer, so its lag is unknown)"
+        if outstanding.lag is None
+        else ""
+    )
+    print(f"Outstanding: {outstanding}{unknown}")
     print(
         f"Preview: {name} stays open."
         if preview

@@ -17,7 +17,7 @@ from worker.settings import Settings
 from worker.settlement.evidence import Evidence
 from worker.settlement.rendering import render
 from worker.settlement.statements import month_summary, payees, statement
-from worker.settlement.summaries import all_closings
+from worker.settlement.summaries import all_closings, closing_of
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
@@ -25,12 +25,20 @@ _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 async def print_statement(database: Database, month: date, name: str, form: str) -> None:
     async with database.snapshot() as connection:
         if form != "evidence":
-            print_bytes(render(await statement(connection, month, name), form))
+            _print(render(await statement(connection, month, name), form))
             return
         evidence = await Evidence.of(connection, month)
         kind = (await month_summary(connection, month, name))["account_kind"]
         async for line in evidence.lines(Account(Kind(kind), name)):
-            print_bytes(to_json(line) + b"\n")
+            _print(to_json(line) + b"\n")
+
+
+def _print(content: bytes) -> None:
+    # Inside a transaction, it would be taken for a lost connection.
+    try:
+        print_bytes(content)
+    except OSError as error:
+        raise Refused(f"cannot write the output: {error.strerror}") from None
 
 
 async def write_statements(database: Database, month: date, only: str | None, folder: Path) -> None:
@@ -66,11 +74,8 @@ def folder_name(provider: str) -> str:
 
 async def print_public_key(settings: Settings, database: Database, month: date | None) -> None:
     async with database.snapshot() as connection:
-        closings = await all_closings(connection)
-    if month and month not in closings:
-        raise Refused(f"{month_text(month)} has not been closed")
-    if closings:
-        key = closings[month or max(closings)].public_key
-    else:
-        key = private_key(settings.signing_key).public_key().public_bytes_raw()
+        if month := month or max(await all_closings(connection), default=None):
+            key = (await closing_of(connection, month)).public_key
+        else:
+            key = private_key(settings.signing_key).public_key().public_bytes_raw()
     print(public_pem(key), end="")

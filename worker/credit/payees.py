@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote_plus
 
 from ada_url import URL, HostType
 from publicsuffixlist import PublicSuffixList
@@ -12,6 +13,9 @@ from worker.records import Account, Kind
 
 UNIDENTIFIED = Account(Kind.UNIDENTIFIED)
 _MAX_HOST_CHARS = 253
+_LOGIN = re.compile(r"(?<=^http://)[^/?\\]*@|(?<=^https://)[^/?\\]*@", re.IGNORECASE)
+_MAX_PARAMETERS = 100
+_MAX_QUERY_CHARS = 4000
 
 # These lead to someone else's page, so their own domain has earned nothing.
 _REDIRECTORS = re.compile(
@@ -44,6 +48,21 @@ def account_of(
     if owner := owner_of and owner_of(page):
         return Account(Kind.PROVIDER, owner)
     return Account(Kind.UNCLAIMED, page.domain)
+
+
+def public_url(url: str, query: str) -> str:
+    """As its provider may see it: with no login or fragment, and no parameter of a user's words."""
+    address, _, parameters = _LOGIN.sub("", url.partition("#")[0]).partition("?")
+    if not parameters:
+        return address
+    asked = query[:_MAX_QUERY_CHARS].casefold()
+
+    def is_words(parameter: str) -> bool:
+        value = unquote_plus(parameter.partition("=")[2]).casefold().strip()
+        return " " in value or (len(value) > 1 and not value.isdigit() and value in asked)
+
+    kept = [p for p in parameters.split("&")[:_MAX_PARAMETERS] if not is_words(p)]
+    return f"{address}?{'&'.join(kept)}" if kept else address
 
 
 def page_of(address: str) -> Page | None:

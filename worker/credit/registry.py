@@ -1,8 +1,9 @@
 """Who owned which pages, and when."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from copy import copy
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from worker.credit.payees import Page
@@ -31,12 +32,21 @@ class Registry:
     def __init__(self, matches: Iterable[Match]) -> None:
         self._hosts: dict[str, dict[str, list[Match]]] = {}
         self._longest_path = 0
+        self._settled: Mapping[Page, str] = {}
         for match in matches:
             self._hosts.setdefault(match.host, {}).setdefault(match.path, []).append(match)
             self._longest_path = max(self._longest_path, len(match.path))
 
+    def keeping(self, owners: Mapping[Page, str]) -> Self:
+        """The same, but these pages are their owners' whatever it says."""
+        registry = copy(self)
+        registry._settled = owners
+        return registry
+
     def owner_at(self, moment: datetime, page: Page) -> str | None:
         """The longest host decides, and then the longest path."""
+        if page in self._settled:
+            return self._settled[page]
         host = page.host
         while len(host) >= len(page.domain):
             if (paths := self._hosts.get(host)) and (owner := self._within(paths, page, moment)):

@@ -81,10 +81,11 @@ _CHECKS = {
             WHEN 'pool' THEN earned_in NOT IN (SELECT month FROM closings WHERE pool > 0)
             WHEN 'payout' THEN earned_in > ALL (SELECT month FROM closings) END
     """,
-    "closing {}: does not agree with its posting, its seals or its pool": """
+    "closing {}: does not agree with its posting, its key, its seals or its pool": """
         SELECT to_char(month, 'YYYY-MM') FROM closings LEFT JOIN pools USING (month)
         WHERE (pool, closings.currency) IS DISTINCT FROM (coalesce(amount, 0), pools.currency)
-            OR NOT EXISTS (SELECT FROM postings WHERE id = posting_id AND kind = 'closing')
+            OR NOT EXISTS (SELECT FROM postings WHERE id = posting_id AND kind = 'closing'
+                AND starts_with(reason, 'signed by ' || encode(public_key, 'hex') || ','))
             OR NOT EXISTS (SELECT FROM seals WHERE number = last_seal AND through >= posting_id)
             OR NOT EXISTS (SELECT FROM seals WHERE number = first_seal)
     """,

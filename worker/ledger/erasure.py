@@ -1,5 +1,6 @@
 """Removing users' text. No money and no proof depends on it."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from datetime import datetime
@@ -14,7 +15,8 @@ from worker.ledger.reading import IS_ANSWER, IS_CORRECTION, among
 from worker.ledger.tables import answer_texts, answers, parked, postings
 
 ROWS_AT_ONCE = 5000
-_HAS_TEXT = parked.c.resolution.is_distinct_from("erased")
+_ID = re.compile(r'"id"\s*:\s*("(?:[^"\\]|\\.){1,2000}"|\d+)')
+_HAS_TEXT = ~parked.c.erased
 
 
 async def erase_answers(connection: AsyncConnection, answer_ids: list[str]) -> Counter[str]:
@@ -55,9 +57,8 @@ async def erase_before(connection: AsyncConnection, cutoff: datetime) -> Counter
 
 
 async def _erase_parked(connection: AsyncConnection, which: ColumnElement[bool]) -> int:
-    """The row stays with its cause, to show that there was an event. It cannot be retried."""
-    blank = {"raw": b"", "headers": b"[]", "detail": ""}
-    erased = update(parked).values(**blank, resolution="erased", resolved_at=func.now())
+    """The row stays with its cause. One that waited waits on, to be sent again or dismissed."""
+    erased = update(parked).values(raw=b"", headers=b"[]", detail="", erased=True)
     return (await connection.execute(erased.where(which, _HAS_TEXT))).rowcount
 
 
@@ -74,10 +75,18 @@ async def _unread_events(connection: AsyncConnection, answer_ids: set[str]) -> d
     async for number, raw, headers in await connection.stream(
         unread.execution_options(yield_per=8)
     ):
-        names = [value for _, value in from_json(headers)]
-        with suppress(ValueError, TypeError, KeyError):
-            text = raw[raw.index(b"{") :].decode(errors="replace").replace("\0", "")
-            names = [str(from_json(text, allow_partial=True)["id"]).strip()]
-        if named := answer_ids.intersection(names):
+        if named := answer_ids & _possible_ids(raw, headers):
             found[number] = min(named)
     return found
+
+
+def _possible_ids(raw: bytes, headers: bytes) -> set[str]:
+    text = raw[raw.find(b"{") :].decode(errors="replace").replace("\0", "")
+    with suppress(ValueError, TypeError, KeyError):
+        return {str(from_json(text, allow_partial=True)["id"]).strip()}
+    # With no id of its own to go by, any that stands in it or beside it will do.
+    names = {value for _, value in from_json(headers)}
+    for written in _ID.findall(text):
+        with suppress(ValueError):
+            names.add(str(from_json(written)).strip())
+    return names

@@ -23,7 +23,7 @@ _WAITING = parked.c.resolution.is_(None) & ~_POSTED_SINCE
 _SUMMARY = select(
     parked.c.id,
     case(
-        (parked.c.resolution == "erased", "erased"),
+        (parked.c.erased, "erased"),
         (_POSTED_SINCE, "posted"),
         else_=func.coalesce(parked.c.resolution, "waiting"),
     ),
@@ -72,7 +72,7 @@ async def park(
     # A retry can move an event from one row to another and back; it must wait in one of them.
     reopened = {"resolution": func.nullif(parked.c.resolution, "retried")}
     # The detail may quote the event, and must not bring back what was erased.
-    detail = {"detail": case((parked.c.resolution == "erased", ""), else_=why["detail"])}
+    detail = {"detail": case((parked.c.erased, ""), else_=why["detail"])}
     upsert = statement.on_conflict_do_update(
         index_elements=[parked.c.fingerprint], set_={**why, **reopened, **detail}
     )
@@ -117,7 +117,7 @@ async def resolve(
 ) -> None:
     await connection.execute(
         update(parked)
-        .where(parked.c.id == number, parked.c.resolution.is_distinct_from("erased"))
+        .where(parked.c.id == number)
         .values(resolution=resolution, resolved_at=func.now(), reason=reason and _storable(reason))
     )
 

@@ -38,7 +38,8 @@ _CLAIM = text("""
     SELECT 'answer', id, month
     FROM unnest(CAST(:ids AS text[]), CAST(:months AS date[])) AS dated (id, month)
     WHERE (id IN (SELECT id FROM claimed)) IS TRUE  -- as a hashed subplan, never a nested loop
-    RETURNING answer_id, id
+    RETURNING answer_id, id,
+        EXISTS (SELECT FROM parked WHERE parked.answer_id = postings.answer_id AND erased OFFSET 0)
 """)
 
 
@@ -84,7 +85,11 @@ async def post(connection: AsyncConnection, batch: list[Posting], zone: ZoneInfo
     standing = {answer_id: posting.credited for answer_id, posting in firsts.items()}
 
     claimed = await _claim(connection, list(standing.values()), zone)
-    await copy_rows(connection, [(claimed[id_], rows_of(firsts[id_])) for id_ in claimed])
+    await copy_rows(
+        connection,
+        # Text that was erased while its event was parked must not come back with a redelivery.
+        [(number, rows_of(firsts[id_], not erased)) for id_, (number, erased) in claimed.items()],
+    )
 
     if taken := [answer_id for answer_id in firsts if answer_id not in claimed]:
         earlier = await find_answers(connection, taken)
@@ -94,7 +99,8 @@ async def post(connection: AsyncConnection, batch: list[Posting], zone: ZoneInfo
 
 async def _claim(
     connection: AsyncConnection, answers: list[Credited], zone: ZoneInfo
-) -> dict[str, int]:
+) -> dict[str, tuple[int, bool]]:
+    """For each id that was new: its posting, and whether its text has been erased."""
     months = [month_of(answer.occurred_at, zone) for answer in answers]
     # A statement of its own: to wait for a closing inside the insert would hold up its seal.
     opened = await connection.execute(_OPEN_MONTHS, {"months": sorted(set(months))})
@@ -110,16 +116,18 @@ async def _claim(
             "months": [open_months[month] for month in months],
         },
     )
-    return {row.answer_id: row.id for row in claimed}
+    return {answer_id: (number, erased) for answer_id, number, erased in claimed}
 
 
-def rows_of(posting: Posting) -> Iterator[tuple[Table, Row]]:
+def rows_of(posting: Posting, with_text: bool = True) -> Iterator[tuple[Table, Row]]:
     credited, split = posting.credited, posting.credited.split
     judge, policy, usage = credited.judge, credited.policy, credited.usage
     judged = (judge.name, judge.version, policy.unsupported, policy.corroboration, credited.weights)
     spent = (usage.requests, usage.input_tokens, usage.output_tokens)
     yield tables.attributions, (*judged, split.unsupported, *spent)
-    yield tables.answer_texts, (to_json(credited.key_points), posting.event, credited.occurred_at)
+    if with_text:
+        texts = (to_json(credited.key_points), posting.event)
+        yield tables.answer_texts, (*texts, credited.occurred_at)
     for position, source in enumerate(credited.contributions):
         named = (position, source.source_id, source.url, source.digest, *source.account)
         bounds = [bound for span in source.evidence for bound in span or (0, 0)]

@@ -27,7 +27,6 @@ class Head(NamedTuple):
     posted_at: str
     content_hash: str | None
     occurred_at: str | None
-    due_month: str | None  # that of `occurred_at`
     revenue: str | None
     currency: str | None
     judge_name: str | None
@@ -85,7 +84,7 @@ _HEADS = f"""
     SELECT postings.id, attributions.posting_id, kind, to_char(month, 'YYYY-MM'),
         to_char(earned_in, 'YYYY-MM'), answer_id, corrects, reason, {_UTC.format("posted_at")},
         encode(content_hash, 'hex'), {_UTC.format("answers.occurred_at")},
-        to_char(answers.occurred_at AT TIME ZONE $2, 'YYYY-MM'), revenue::text, currency,
+        revenue::text, currency,
         judge_name, judge_version, unsupported_policy, corroboration, weights, unsupported,
         concat_ws(' ', requests, input_tokens, output_tokens),
         (SELECT substr(sha256(key_points), 1, {TEXT_SUM_BYTES}) FROM answer_texts
@@ -131,9 +130,9 @@ async def posting_ids(
     return ids
 
 
-async def fetch_rows(connection: AsyncConnection, ids: Sequence[int], zone: str = "UTC") -> Rows:
+async def fetch_rows(connection: AsyncConnection, ids: Sequence[int]) -> Rows:
     driver = await driver_of(connection)
-    heads = await driver.fetch(_HEADS, ids, zone)
+    heads = await driver.fetch(_HEADS, ids)
     return Rows(
         heads,
         await driver.fetch(_SOURCES, [head[1] for head in heads]),

@@ -13,7 +13,12 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from worker.ledger import tables
 
 _LAST_ID = 2**63 - 1
-_DAY = "(occurred_at AT TIME ZONE coalesce((SELECT time_zone FROM calendar), 'UTC'))::date"
+# PostgreSQL would take these four names for fixed offsets, with no summer time.
+_DAY = """(occurred_at AT TIME ZONE coalesce((
+    SELECT CASE time_zone
+        WHEN 'CET' THEN 'Europe/Brussels' WHEN 'MET' THEN 'Europe/Brussels'
+        WHEN 'EET' THEN 'Europe/Athens' WHEN 'WET' THEN 'Europe/Lisbon' ELSE time_zone END
+    FROM calendar), 'UTC'))::date"""
 # Each table has its own bounds, or the planner may read one of them whole.
 _QUERIES: dict[Table, str] = {
     tables.account_sums: """

@@ -184,7 +184,9 @@ parked = Table(
     Column("reason", Text),
     _required("headers", LargeBinary, server_default="[]"),
     Column("occurred_at", Time),
-    CheckConstraint("resolution IN ('retried', 'dismissed', 'erased')", name="resolution_is_known"),
+    _required("erased", Boolean, server_default=text("false")),
+    Index("parked_erased", "answer_id", postgresql_where="erased"),
+    CheckConstraint("resolution IN ('retried', 'dismissed')", name="resolution_is_known"),
     Index("parked_unresolved", "id", postgresql_where="resolution IS NULL"),
 )
 

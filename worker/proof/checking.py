@@ -12,8 +12,16 @@ from worker.errors import Refused
 from worker.proof.hashes import climb, commitment, leaf_hash
 from worker.proof.recount import recount
 from worker.proof.signing import is_signed, signed_form
-from worker.proof.statement import DERIVED, FORMAT, ITEMISED, balances_of, item_of, url_lines
-from worker.records import Act, units_of
+from worker.proof.statement import (
+    DERIVED,
+    FORMAT,
+    ITEMISED,
+    balances_of,
+    follows_the_pools,
+    item_of,
+    url_lines,
+)
+from worker.records import units_of
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -107,16 +115,10 @@ def _check_signature(statement: dict[str, Any], public_key: bytes) -> None:
 
 
 def _check_arithmetic(statement: dict[str, Any]) -> None:
-    month, lines, pool = statement["month"], statement["lines"], statement["pool"]
     openings = {row["currency"]: units_of(row["opening"]) for row in statement["balances"]}
-    due = balances_of(month, openings, lines)
+    due = balances_of(statement["month"], openings, statement["lines"])
     _require(all(statement[name] == due[name] for name in due), "does not add up")
-    from_pool = (line for line in lines if (line["kind"], line["earned_in"]) == (Act.POOL, month))
-    got = sum(units_of(line["amount"]) for line in from_pool)
-    amount, total = (units_of(pool["amount"]), units_of(pool["credits"])) if pool else (0, 1)
-    # The odd billionths go by largest remainder, which only all the credits together decide.
-    is_due = abs(got * total - amount * units_of(statement["credits"])) < total
-    _require(is_due, "does not pay its credits' part of the pool")
+    _require(follows_the_pools(statement), "does not pay its credits' part of a pool")
 
 
 def _parse(raw: bytes) -> dict[str, Any]:

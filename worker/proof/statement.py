@@ -11,6 +11,8 @@ FORMAT = 1
 DERIVED = ("items", "urls")
 # The postings that a statement lists one by one.
 ITEMISED = (Act.ADJUSTMENT, Act.PAYOUT, Act.RETURNED)
+# Each correction of a closed month rounds its pool money by a billionth or two.
+_CARRIED_SLACK = 100_000
 COLUMNS = ("opening", "earned", "adjustments", "paid", "closing")
 
 
@@ -41,6 +43,26 @@ def balances_of(
             for currency, own in sorted(sums.items())
         ],
     }
+
+
+def follows_the_pools(summary: Mapping[str, Any]) -> bool:
+    """Whether its pool money is what its credits of each month are worth."""
+    pools = {**summary["earlier_pools"], summary["month"]: summary["pool"]}
+    credits: Counter[str] = Counter()
+    money: Counter[str] = Counter()
+    for line in summary["lines"]:
+        month = line["earned_in"]
+        credits[month] += units_of(line["credits"])
+        if line["kind"] == Act.POOL:
+            money[month] += units_of(line["amount"])
+            if line["currency"] != (pools.get(month) or {}).get("currency"):
+                return False
+    for month, pool in pools.items():
+        amount, total = (units_of(pool["amount"]), units_of(pool["credits"])) if pool else (0, 1)
+        slack = 1 if month == summary["month"] else _CARRIED_SLACK
+        if abs(money[month] * total - amount * credits[month]) >= slack * total:
+            return False
+    return True
 
 
 def payout_id(month: str, posting_id: int) -> str:

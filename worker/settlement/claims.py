@@ -43,7 +43,7 @@ _STILL_HELD = text("""
 async def claim(
     books: Books, registry: Registry, domains: Iterable[str], only_month: date | None = None
 ) -> dict[str, Balance]:
-    """What each provider got, pool money apart. A share moves once, so this is safe to repeat."""
+    """What each provider got, with pool money. A share moves once, so this is safe to repeat."""
     claimed: dict[str, Balance] = {}
     passed = Passed()
     async for domain, rows in _held(books, set(domains), only_month):
@@ -60,7 +60,9 @@ async def claim(
             if moves:
                 drafts.append(moving(books, Act.CLAIM, judged, moves, _REASON, passed))
         await write(books.connection, drafts)
-    await carry_pool_money(books, passed, _REASON)
+    for entry in await carry_pool_money(books, passed, _REASON):
+        if entry.account.kind is Kind.PROVIDER:
+            claimed[entry.account.name].add(Balance(0, {str(entry.currency): entry.amount}))
     return claimed
 
 

@@ -124,7 +124,7 @@ async def finish(
     split: PoolSplit,
     key: Ed25519PrivateKey,
     payer: str | None,
-    note: str | None,
+    outstanding: str,
 ) -> int:
     """Post the split and close the month. Returns the number of statements."""
     connection = books.connection
@@ -133,8 +133,11 @@ async def finish(
         for account, part in split.parts.items()
         if part
     ]
+    # In the posting, the key is sealed.
+    public_key = key.public_key().public_bytes_raw()
+    reason = f"signed by {public_key.hex()}, with {outstanding} outstanding"
     *_, posting_id = await write(
-        connection, [*drafts, Draft(Act.CLOSING, month, month, reason=note)]
+        connection, [*drafts, Draft(Act.CLOSING, month, month, reason=reason)]
     )
     horizon = await settled_horizon(connection)
     end = await chain_end(connection)
@@ -154,7 +157,7 @@ async def finish(
         first_seal,
         end.number,
         (await chain_tree(connection, first_seal, end.number)).root,
-        key.public_key().public_bytes_raw(),
+        public_key,
     )
     await connection.execute(insert(tables.closings).values(asdict(closing)))
     return await _sign_statements(books, closing, key, payer)

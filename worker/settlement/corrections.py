@@ -1,7 +1,7 @@
 """Reversing, adjusting and judging again. Each is a new posting that names what it corrects."""
 
 from collections import Counter
-from datetime import date
+from datetime import UTC, date, datetime
 
 from sqlalchemy import exists, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -12,7 +12,7 @@ from worker.ledger.balances import Balance
 from worker.ledger.journal import Draft, copy_rows, transfer, write
 from worker.ledger.posting import Posting, rows_of
 from worker.ledger.reading import standing_posting
-from worker.months import month_text
+from worker.months import month_of, month_text
 from worker.records import FUNDING, OPERATOR, UNEARNED, UNIT, Account, Act, Kind
 from worker.settlement.books import Books, checked_reason
 from worker.settlement.providers import require_known
@@ -35,10 +35,9 @@ async def reverse(
     A whole answer goes back to where it came from. One provider's part goes to the operator.
     """
     reason = checked_reason(reason)
-    passed = Passed()
     taken = {}
     for answer_id in dict.fromkeys(answer_ids):
-        judged, shares, payees = await _standing(books, answer_id)
+        judged, shares, payees = await _standing(books.connection, answer_id)
         if provider is None:
             moves = [(share, FUNDING) for share in shares if share.holder != FUNDING]
         elif provider in payees:
@@ -46,6 +45,7 @@ async def reverse(
         else:
             raise Refused(f"{provider} has no part in answer {answer_id}")
         if moves:
+            passed = Passed()
             draft = moving(books, Act.REVERSAL, judged, moves, reason, passed)
             await write(books.connection, [draft])
             credits = sum(share.credits for share, _ in moves)
@@ -53,7 +53,9 @@ async def reverse(
             taken[answer_id] = Balance(
                 credits, {judged.currency: amount} if judged.currency else {}
             )
-    await carry_pool_money(books, passed, reason)
+            for entry in await carry_pool_money(books, passed, f"answer {answer_id}: {reason}"):
+                if entry.account == FUNDING:
+                    taken[answer_id].add(Balance(0, {str(entry.currency): entry.amount}))
     return taken
 
 
@@ -65,6 +67,8 @@ async def adjust(
         raise Refused("an adjustment of zero changes nothing")
     if month and month < books.first_open:
         raise Refused(f"{month_text(month)} is closed")
+    if month and month > month_of(datetime.now(UTC), books.zone):
+        raise Refused(f"{month_text(month)} has not begun")
     await require_known(books.connection, provider)
     month = month or await books.next_to_close()
     entries = transfer(FUNDING, Account(Kind.PROVIDER, provider), amount, currency)
@@ -80,11 +84,17 @@ async def require_unreversed(connection: AsyncConnection, answer_id: str) -> Non
         raise Refused(f"answer {answer_id} has been reversed, and a new judgement would undo that")
 
 
+async def holders(connection: AsyncConnection, answer_id: str) -> dict[int, Account]:
+    """Who holds each source's share now, by its position. A share of nothing is left out."""
+    _, shares, _ = await _standing(connection, answer_id)
+    return {share.position: share.holder for share in shares}
+
+
 async def replace_judgement(books: Books, replaced: int, posting: Posting, reason: str) -> None:
     """Take back all that the posting `replaced` gave, and post the new scores in its place."""
     credited, reason = posting.credited, checked_reason(reason)
     await require_unreversed(books.connection, credited.answer_id)
-    judged, shares, _ = await _standing(books, credited.answer_id)
+    judged, shares, _ = await _standing(books.connection, credited.answer_id)
     if judged.posting_id != replaced:
         raise Refused(f"answer {credited.answer_id} was judged again meanwhile")
     if not await books.connection.scalar(
@@ -108,12 +118,13 @@ async def replace_judgement(books: Books, replaced: int, posting: Posting, reaso
     for account, gain in gains.items():
         giver, taker = (FUNDING, account) if gain > 0 else (account, FUNDING)
         passed[earned_in, giver, taker] = abs(gain)
-    await carry_pool_money(books, passed, reason)
+    await carry_pool_money(books, passed, f"answer {judged.answer_id}: {reason}")
 
 
-async def _standing(books: Books, answer_id: str) -> tuple[Judged, list[Share], set[str]]:
+async def _standing(
+    connection: AsyncConnection, answer_id: str
+) -> tuple[Judged, list[Share], set[str]]:
     """The judgement in force, who holds each of its shares now, and all who ever held one."""
-    connection = books.connection
     if (posting_id := await standing_posting(connection, answer_id)) is None:
         raise Refused(f"no answer {answer_id} is posted")
     *judged, revenue = (await connection.execute(_JUDGED, {"id": posting_id})).one()

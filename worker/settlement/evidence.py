@@ -12,16 +12,16 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from worker.errors import Refused
 from worker.ledger.sheets import TEXT_SUM_BYTES, fetch_rows, sheets_of
 from worker.ledger.tables import seals
-from worker.months import month_text
 from worker.proof.hashes import GENESIS, Tree, step
 from worker.proof.leaves import game_of, leaf_of
 from worker.records import Account
 from worker.settlement.sealing import chain_tree
-from worker.settlement.summaries import Closing, all_closings
+from worker.settlement.summaries import Closing, closing_of
 
 _PAGE = 500
-# About 60 kB each. Writing every payee's file goes over the same seals again and again.
-_SEALS_KEPT = 2048
+# Every payee's file goes over the same seals. This many postings' trees are kept, at 80 bytes each.
+_POSTINGS_KEPT = 2_000_000
+_OVERHEAD = 10  # of a seal, in postings
 
 _POSTINGS = text("""
     SELECT posting_id FROM entries
@@ -49,12 +49,12 @@ class Evidence:
         self._closing = closing
         self._chain = chain
         self._ends = ends  # of the seal before the month's first, and of each of the month's
-        self._seals: dict[int, _Seal] = {}
+        self._kept: dict[int, _Seal] = {}
+        self._room = _POSTINGS_KEPT
 
     @classmethod
     async def of(cls, connection: AsyncConnection, month: date) -> Self:
-        if not (closing := (await all_closings(connection)).get(month)):
-            raise Refused(f"{month_text(month)} has no evidence, since it has not been closed")
+        closing = await closing_of(connection, month)
         first, last = closing.first_seal, closing.last_seal
         query = select(seals.c.through, seals.c.hash).where(seals.c.number.between(first - 1, last))
         ends = [tuple(row) for row in await connection.execute(query.order_by(seals.c.number))]
@@ -67,10 +67,10 @@ class Evidence:
         while ids := (await self._connection.scalars(_POSTINGS, page)).all():
             page["after"] = ids[-1]
             places = [bisect_left(self._ends, (posting_id,)) - 1 for posting_id in ids]
-            await self._load(set(places))
+            own_seals = await self._seals(set(places))
             sheets = sheets_of(await fetch_rows(self._connection, ids))
             for sheet, place in zip(sheets, places, strict=True):
-                seal = self._seals[place]
+                seal = own_seals[place]
                 index = bisect_left(seal.posting_ids, sheet.head.id)
                 text_sum = seal.text_sums[index * TEXT_SUM_BYTES :][:TEXT_SUM_BYTES]
                 leaf = leaf_of(sheet, game_of(sheet), seal.secret, text_sum)
@@ -86,10 +86,16 @@ class Evidence:
                     "path": [*to_seal, *self._chain.path(place)],
                 }
 
-    async def _load(self, places: set[int]) -> None:
-        if len(self._seals) > _SEALS_KEPT:
-            self._seals.clear()
+    async def _seals(self, places: set[int]) -> dict[int, _Seal]:
+        found = {place: self._kept[place] for place in places if place in self._kept}
         first = self._closing.first_seal
-        if missing := [first + place for place in places - self._seals.keys()]:
-            rows = await self._connection.execute(select(seals).where(seals.c.number.in_(missing)))
-            self._seals.update((row.number - first, _Seal(row)) for row in rows)
+        if missing := [first + place for place in places - found.keys()]:
+            for row in await self._connection.execute(
+                select(seals).where(seals.c.number.in_(missing))
+            ):
+                found[row.number - first] = seal = _Seal(row)
+                # The first ones stay: the files go in circles, so whatever is dropped is next.
+                if self._room > 0:
+                    self._kept[row.number - first] = seal
+                    self._room -= len(seal.posting_ids) + _OVERHEAD
+        return found

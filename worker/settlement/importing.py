@@ -41,7 +41,7 @@ async def import_providers(books: Books, file: Path) -> Imported:
     before = await all_matches(books.connection)
     named = {match[:3] for match in read.matches}
     kept = {match: 0 for match in before if match[:3] not in named}
-    after = list(_without_overlaps(kept | read.matches, books.zone))
+    after = list(_without_overlaps(kept | dict(_with_stored_dates(read, before)), books.zone))
     added, removed = set(after) - set(before), set(before) - set(after)
     await _store(books, changed, added, removed)
 
@@ -89,6 +89,24 @@ def _merged_providers(
             ):
                 details = {"iban": None, "account_number": None, "bic": None} | details
         yield replace(stored.get(provider, Provider(provider, provider)), **details)
+
+
+def _with_stored_dates(read: ProviderFile, stored: list[Match]) -> Iterator[tuple[Match, int]]:
+    """A file that only adds bank accounts, say, must not widen a claim to all time."""
+    by_pair = defaultdict(list)
+    for match in stored:
+        by_pair[match[:3]].append(match)
+    for match, row in read.matches.items():
+        olds = by_pair[match[:3]] if read.absent_dates else []
+        if len(olds) > 1 and len(read.absent_dates) == 1:
+            raise Refused(
+                f"row {row}: this match has several periods; give valid_from and valid_to"
+            )
+        for old in olds or [match]:
+            dated = match._replace(**{name: getattr(old, name) for name in read.absent_dates})
+            if dated.valid_until and dated.valid_until <= (dated.valid_from or _ALWAYS):
+                raise Refused(f"row {row}: with its stored date, it would end before it begins")
+            yield dated, row
 
 
 def _loosely(provider: str) -> str:

@@ -30,6 +30,12 @@ _PAYOUTS = """
 """
 _OF_A_MONTH = text(_PAYOUTS.format("earned_in = :month"))
 _NUMBERED = text(_PAYOUTS.format("id = ANY(:ids)"))
+_PENDING = text("""
+    SELECT earned_in, count(*) AS payouts FROM postings WHERE kind = 'payout' AND answer_id IS NULL
+        AND NOT EXISTS (SELECT FROM postings AS outcome
+            WHERE corrects = postings.id AND kind IN ('paid', 'returned'))
+    GROUP BY 1 ORDER BY 1
+""")
 _STATES: dict[str | None, Any] = {None: "pending", Act.PAID: "paid", Act.RETURNED: "failed"}
 
 
@@ -76,6 +82,10 @@ async def make_payouts(books: Books, month: date) -> None:
 
 async def payouts_of(connection: AsyncConnection, month: date) -> list[Payout]:
     return await _payouts(connection, _OF_A_MONTH, {"month": month})
+
+
+async def pending_counts(connection: AsyncConnection) -> dict[date, int]:
+    return {row.earned_in: row.payouts for row in await connection.execute(_PENDING)}
 
 
 async def find_payouts(connection: AsyncConnection, ids: list[str]) -> list[Payout]:

@@ -24,6 +24,7 @@ T = TypeVar("T")
 _REQUIRED = ("provider", "name", "match")
 # Left unread under a misspelt name, these would change who is paid.
 _TERMS = ("valid_from", "valid_to", "minimum_payout")
+_DATES = {"valid_from": "valid_from", "valid_to": "valid_until"}
 _PAYEE = ("iban", "account_number", "bic", "email")
 _MAX_CHARS = 256
 _MAX_MATCH_CHARS = 1000
@@ -35,6 +36,7 @@ class ProviderFile:
     details: dict[str, dict[str, Any]] = field(default_factory=dict)  # by provider
     rows: dict[str, int] = field(default_factory=dict)  # where each provider first stands
     matches: dict[Match, int] = field(default_factory=dict)  # each with its row
+    absent_dates: list[str] = field(default_factory=list)  # Match fields with no column
     ignored_columns: list[str] = field(default_factory=list)
 
 
@@ -42,6 +44,7 @@ def read_providers(file: Path, zone: ZoneInfo) -> ProviderFile:
     """Raises Refused, naming the row, the column and the cause."""
     table = Table(file, _REQUIRED)
     read = ProviderFile(ignored_columns=_ignored(table))
+    read.absent_dates = [name for column, name in _DATES.items() if column not in table.columns]
     readers: dict[str, Callable[[str], object]] = {
         "name": lambda cell: _text(" ".join(cell.split())),
         "minimum_payout": partial(_minimum, table),
@@ -111,6 +114,8 @@ def _text(cell: str) -> str:
 
 
 def _minimum(table: Table, cell: str) -> int:
+    if re.search("[A-Za-z]{3}", cell):
+        raise Refused("must be a number alone, which counts in each currency")
     if (minimum := table.amount(cell)) < 0:
         raise Refused("is negative")
     return minimum

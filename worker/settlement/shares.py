@@ -70,7 +70,7 @@ def shares_the_pool(account: Account) -> bool:
     return account.kind in (Kind.PROVIDER, Kind.UNCLAIMED)
 
 
-async def carry_pool_money(books: Books, passed: Passed, reason: str) -> None:
+async def carry_pool_money(books: Books, passed: Passed, reason: str) -> list[Entry]:
     """Call it once the credits have been posted. Those of a closed month have been paid for.
 
     A giver gives the part of its pool money that these credits are of its credits, so the last
@@ -100,8 +100,10 @@ async def carry_pool_money(books: Books, passed: Passed, reason: str) -> None:
             payee = taker if shares_the_pool(taker) else FUNDING
             if amount and payer != payee:
                 entries = transfer(payer, payee, amount, pool.currency)
-                drafts.append(Draft(Act.POOL, books.first_open, month, entries, reason=reason))
+                linked = {"corrects": pool.posting_id, "reason": reason}
+                drafts.append(Draft(Act.POOL, books.first_open, month, entries, **linked))
     await write(books.connection, drafts)
+    return [entry for draft in drafts for entry in draft.entries]
 
 
 async def _holding(books: Books, account: Account, month: date) -> tuple[int, int]:

@@ -17,7 +17,7 @@ MAX_BYTES = 32 * 2**20
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
 _GROUPED = re.compile(r"\d{1,3}(?:([,.' ])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[,.]\d+)?")
-_CURRENCY = re.compile(r"^([A-Z]{3}|[$€£¥₹]) ?| ?([A-Z]{3}|[$€£¥₹])$")
+_SYMBOL = re.compile(r"^[$€£¥₹] ?| ?[$€£¥₹]$")  # of a cell's format
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -49,7 +49,7 @@ class Table:
                 yield number, named
 
     def amount(self, cell: str) -> int:
-        digits = _CURRENCY.sub("", " ".join(cell.split()).replace("’", "'"))
+        digits = _SYMBOL.sub("", " ".join(cell.split()).replace("’", "'"))
         if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", digits):
             # A spreadsheet that separates by commas has the point as its decimal sign.
             if "," in digits or self._separator != ",":

@@ -17,7 +17,7 @@ from worker.proof.statement import ITEMISED, item_of, url_lines
 from worker.records import Account, Kind
 from worker.settlement.books import first_open_month
 from worker.settlement.providers import all_providers
-from worker.settlement.summaries import Summary, summaries
+from worker.settlement.summaries import Summary, closing_of, summaries
 
 # From the first posting of a statement's line, for as many as the line has.
 _ITEMS = text("""
@@ -63,6 +63,7 @@ async def month_summary(
         ):
             if kind in (None, own_kind):
                 return {**from_json(summary), "signature": b64encode(signature).decode()}
+        await closing_of(connection, month)
     else:
         zone = await time_zone(connection)
         for account, summary in await summaries(connection, month, zone, None, only=name):

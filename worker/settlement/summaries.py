@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from worker.errors import Refused
 from worker.ledger.sums import current
 from worker.ledger.tables import closings, month_sums
 from worker.months import month_text
@@ -39,6 +40,15 @@ async def all_closings(connection: AsyncConnection) -> dict[date, Closing]:
         month: Closing(month, posting_id, int(pool), currency, int(credits), *rest)
         for month, posting_id, pool, currency, credits, *rest in rows
     }
+
+
+async def closing_of(connection: AsyncConnection, month: date) -> Closing:
+    closed = await all_closings(connection)
+    if month in closed:
+        return closed[month]
+    if later := [month_text(other) for other in closed if other > month]:
+        raise Refused(f"{month_text(month)} had no entries, and was closed with {later[0]}")
+    raise Refused(f"{month_text(month)} has not been closed")
 
 
 async def summaries(
@@ -84,11 +94,18 @@ async def summaries(
 
     common = {"format": FORMAT, "month": month_text(month), "time_zone": zone.key}
     common |= _facts(closing)
+    pools = {month_text(m): _pool(c) for m, c in (await all_closings(connection)).items() if c.pool}
+
+    def earlier_pools(own: list[Summary]) -> Summary:
+        months = sorted({line["earned_in"] for line in own} - {month_text(month)})
+        return {"earlier_pools": {m: pools[m] for m in months if m in pools}}
+
     return (
         (
             Account(Kind(key[0]), key[1]),
             common
             | {"provider": key[1], "account_kind": key[0], "lines": lines[key]}
+            | earlier_pools(lines[key])
             | balances_of(month_text(month), openings[key], lines[key]),
         )
         for key in sorted(lines.keys() | openings.keys())
@@ -98,14 +115,17 @@ async def summaries(
 def _facts(closing: Closing | None) -> Summary:
     if closing is None:
         return {"closed": False, "pool": None}
-    pool = {
+    return {
+        "closed": True,
+        "pool": _pool(closing) if closing.pool else None,
+        "root": closing.root.hex(),
+        "public_key": b64encode(closing.public_key).decode(),
+    }
+
+
+def _pool(closing: Closing) -> Summary:
+    return {
         "amount": decimal_text(closing.pool),
         "currency": closing.currency,
         "credits": decimal_text(closing.credits),
-    }
-    return {
-        "closed": True,
-        "pool": pool if closing.pool else None,
-        "root": closing.root.hex(),
-        "public_key": b64encode(closing.public_key).decode(),
     }
