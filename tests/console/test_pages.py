@@ -63,6 +63,7 @@ async def test_the_overview_and_a_provider_follow_the_money(visitor, office):
     assert "Balance 3.00 EUR Earned and" in text
     assert "February 2026 Provisional 1.00 3.00 EUR" in text
     assert "January 2026 Final 0.50 24.00 USD" in text
+    assert "Best pages February 2026 Page Credits Revenue Sources without a URL 1.00 3.00" in text
 
     acme, which = await visitor("provider", "acme"), {"name": "acme", "month": "2026-01"}
     signed, evidence = (

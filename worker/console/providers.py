@@ -13,7 +13,7 @@ from worker.ledger.balances import Balance, balances
 from worker.months import read_month
 from worker.queries import earnings
 from worker.queries.lines import statement_months
-from worker.queries.overview import top_providers, totals_by_month
+from worker.queries.overview import best_urls, top_providers, totals_by_month
 from worker.queries.uniqueness import uniqueness
 from worker.records import Account, Kind
 from worker.settlement.providers import all_providers
@@ -50,12 +50,13 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         registered = (await all_providers(connection, only=name)).get(name)
         by_month = await earnings.by_month(connection, name, limit=None)
         by_day = await earnings.by_day(connection, name, *days_of(month), limit=None)
-        by_url = await earnings.by_url(connection, name, month, limit=_BEST_URLS)
+        months = _summed((read_month(line.month), line) for line in by_month.items)
+        urls_month = month or max((at for at in months if months[at].credits > 0), default=None)
+        urls = await best_urls(connection, name, urls_month, _BEST_URLS) if urls_month else []
         accounts = await balances(connection, name)
         unique = await uniqueness(connection, name)
     if not (statements or registered or visit.caller.provider):
         raise no_such("provider")
-    months = _summed((read_month(line.month), line) for line in by_month.items)
     earned = Balance()
     for own in (own for at, own in months.items() if month in (None, at)):
         earned.add(own)
@@ -69,7 +70,8 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         owed=accounts.get(Account(Kind.PROVIDER, name)),
         held=accounts.get(Account(Kind.UNCLAIMED, name)),
         trend=trend([_summed((line.day, line) for line in by_day.items)], month, unit),
-        urls=by_url.items,
+        urls=urls,
+        urls_month=urls_month,
         statements={read_month(line.month): line.closed for line in statements},
         unique=unique,
     )
