@@ -15,6 +15,7 @@ from worker.ledger.tables import tokens
 
 # Tells a scanner of secrets what it has found, and keeps a token from starting with a dash.
 _PREFIX = "mxs_"
+_CALLER = "SELECT id, role, provider FROM tokens WHERE hash = $1 AND revoked_at IS NULL"
 
 
 class Role(StrEnum):
@@ -59,8 +60,9 @@ async def create_token(
 
 async def authenticate(database: Database, token: str) -> Caller | None:
     """Asks the database each time, so that a revoked token stops at once."""
-    async with database.transaction() as connection:
-        return await find_caller(connection, tokens.c.hash == _hash(token))
+    for token_id, role, provider in await database.fetch(_CALLER, _hash(token)):
+        return Caller(token_id, Role(role), provider)
+    return None
 
 
 async def token_id_of(database: Database, token: str) -> int:

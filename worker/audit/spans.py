@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.audit.postings import PostingRules
-from worker.ledger.sheets import Sheet, fetch_rows, posting_ids, sheets_of
+from worker.ledger.sheets import Sheet, posting_ids, read_sheets
 from worker.proof.leaves import game_of, leaf_of
 from worker.records import Act
 
@@ -45,7 +45,7 @@ async def check_span(connection: AsyncConnection, span: Span) -> Audit:
     audit = Audit()
     after, through, sealed, rules = span
     while ids := await posting_ids(connection, after, through, _PAGE):
-        for sheet in sheets_of(await fetch_rows(connection, ids)):
+        for sheet in await read_sheets(connection, ids):
             audit.answers += sheet.head.kind == Act.ANSWER
             audit.entries += len(sheet.entries)
             audit.unsealed += sealed is None

@@ -75,6 +75,13 @@ class Database:
 
         return await until_done("database", attempt)
 
+    async def fetch(self, query: str, *arguments: object) -> list[Any]:
+        """One attempt at one short read. With no transaction, it takes a single round trip."""
+        with _sorted_errors():
+            async with asyncio.timeout(_TRANSACTION_TIMEOUT_S), self._begin() as connection:
+                rows: list[Any] = await (await driver_of(connection)).fetch(query, *arguments)
+                return rows
+
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
         """One attempt, with no deadline."""
@@ -121,7 +128,7 @@ async def moment_of(snapshot: AsyncConnection) -> str:
 
 
 async def driver_of(connection: AsyncConnection) -> Any:
-    """asyncpg's own connection, for COPY and for reading rows by the million."""
+    """asyncpg's own connection, for where SQLAlchemy would take most of the time."""
     return (await connection.get_raw_connection()).driver_connection
 
 

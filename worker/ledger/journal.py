@@ -1,4 +1,4 @@
-"""Writing postings. Answers have a faster way in, which shares `copy_rows`."""
+"""Writing postings. Answers have a faster way in, which shares `insert_rows`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -54,11 +54,11 @@ async def write(connection: AsyncConnection, drafts: Sequence[Draft]) -> list[in
         return []
     columns = {name: [getattr(draft, name) for draft in drafts] for name in _FIELDS}
     ids = sorted(await connection.scalars(_INSERT, columns))
-    await copy_rows(connection, zip(ids, map(_rows_of, drafts), strict=True))
+    await insert_rows(connection, zip(ids, map(_rows_of, drafts), strict=True))
     return ids
 
 
-async def copy_rows(
+async def insert_rows(
     connection: AsyncConnection, postings: Iterable[tuple[int, Iterable[tuple[Table, Row]]]]
 ) -> None:
     """Each row is in its table's order of columns, less the posting's id."""
@@ -66,10 +66,14 @@ async def copy_rows(
     for posting_id, rows in postings:
         for table, row in rows:
             by_table.setdefault(table, []).append((posting_id, *row))
-    # COPY has no limit on parameters, and is the fastest way in.
-    driver = await driver_of(connection)
-    for table, records in by_table.items():
-        await driver.copy_records_to_table(table.name, records=records, columns=table.c.keys())
+    if by_table:
+        # One statement and one round trip, with an array of rows for each table.
+        inserts = (
+            f"_{n} AS (INSERT INTO {table.name} SELECT * FROM unnest(${n}::{table.name}[]))"
+            for n, table in enumerate(by_table, 1)
+        )
+        driver = await driver_of(connection)
+        await driver.execute(f"WITH {', '.join(inserts)} SELECT", *by_table.values())
 
 
 def entry_rows(entries: Iterable[Entry]) -> Iterator[tuple[Table, Row]]:

@@ -19,8 +19,8 @@ from worker.records import Delivery
 _POSTED_SINCE = exists().where(
     answers.c.id == parked.c.answer_id, answers.c.content_hash == parked.c.fingerprint
 )
-_WAITING = parked.c.resolution.is_(None) & ~_POSTED_SINCE
-_SUMMARY = select(
+WAITING = parked.c.resolution.is_(None) & ~_POSTED_SINCE
+SUMMARY = select(
     parked.c.id,
     case(
         (parked.c.erased, "erased"),
@@ -86,12 +86,12 @@ async def is_parked(connection: AsyncConnection, event: AnswerEvent) -> bool:
 
 
 async def list_parked(connection: AsyncConnection, resolved_too: bool = False) -> list[Parked]:
-    query = _SUMMARY if resolved_too else _SUMMARY.where(_WAITING)
+    query = SUMMARY if resolved_too else SUMMARY.where(WAITING)
     return [Parked(*row) for row in await connection.execute(query)]
 
 
 async def find_parked(connection: AsyncConnection, number: int) -> Parked | None:
-    row = (await connection.execute(_SUMMARY.where(parked.c.id == number))).first()
+    row = (await connection.execute(SUMMARY.where(parked.c.id == number))).first()
     return Parked(*row) if row else None
 
 
@@ -106,7 +106,7 @@ async def delivery_of(connection: AsyncConnection, event: Parked) -> Delivery:
 async def waiting_before(connection: AsyncConnection, end: datetime) -> int:
     """How many wait that occurred before `end`, or whose time could not be read."""
     early = parked.c.occurred_at.is_(None) | (parked.c.occurred_at < end)
-    return await connection.scalar(select(func.count()).where(_WAITING, early)) or 0
+    return await connection.scalar(select(func.count()).where(WAITING, early)) or 0
 
 
 async def resolve(
@@ -127,7 +127,7 @@ async def failures_in_a_row(connection: AsyncConnection) -> int:
     last = await connection.scalar(
         select(postings.c.posted_at).order_by(postings.c.id.desc()).limit(1)
     )
-    query = select(func.count()).where(_WAITING, parked.c.kind == Failed.kind)
+    query = select(func.count()).where(WAITING, parked.c.kind == Failed.kind)
     return await connection.scalar(query.where(parked.c.parked_at > last) if last else query) or 0
 
 

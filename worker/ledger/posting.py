@@ -5,42 +5,36 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic_core import to_json
-from sqlalchemy import Table, text
+from sqlalchemy import Table
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.ledger import tables
 from worker.ledger.batcher import Batcher
-from worker.ledger.database import Database
+from worker.ledger.database import Database, driver_of
 from worker.ledger.entries import entries_of
-from worker.ledger.journal import Row, copy_rows, entry_rows
+from worker.ledger.journal import Row, entry_rows, insert_rows
 from worker.ledger.reading import find_answers
 from worker.months import month_of
 from worker.records import Credited
+from worker.retry import until_done
 from worker.telemetry import POSTING_BATCH
 
-_OPEN_MONTHS = text("SELECT month, open_month(month) FROM unnest(CAST(:months AS date[])) AS month")
-
+_POSTED = "SELECT id FROM answers WHERE id = ANY($1)"
+_OPEN_MONTHS = "SELECT month, open_month(month) FROM unnest($1::date[]) AS month"
 # The primary key of `answers` decides who posts an id. Ids are taken in sorted order, so two
 # workers with the same ids wait for each other and do not deadlock.
-_CLAIM = text("""
-    WITH given AS (
-        SELECT * FROM unnest(
-            CAST(:ids AS text[]), CAST(:hashes AS bytea[]), CAST(:times AS timestamptz[]),
-            CAST(:revenues AS numeric[]), CAST(:currencies AS text[])
-        ) AS given (id, content_hash, occurred_at, revenue, currency)
-    ), claimed AS (
-        INSERT INTO answers (id, content_hash, occurred_at, revenue, currency)
-        SELECT * FROM given ORDER BY id COLLATE "C"
+_CLAIM = """
+    WITH claimed AS (
+        INSERT INTO answers SELECT * FROM unnest($1::answers[]) ORDER BY id
         ON CONFLICT DO NOTHING
         RETURNING id
     )
     INSERT INTO postings (kind, answer_id, month)
-    SELECT 'answer', id, month
-    FROM unnest(CAST(:ids AS text[]), CAST(:months AS date[])) AS dated (id, month)
+    SELECT 'answer', id, month FROM unnest($2::text[], $3::date[]) AS dated (id, month)
     WHERE (id IN (SELECT id FROM claimed)) IS TRUE  -- as a hashed subplan, never a nested loop
     RETURNING answer_id, id,
         EXISTS (SELECT FROM parked WHERE parked.answer_id = postings.answer_id AND erased OFFSET 0)
-""")
+"""
 
 
 class Posting(NamedTuple):
@@ -69,7 +63,10 @@ class Poster:
         await self._postings.close()
 
     async def _find_all(self, ids: list[str]) -> list[Credited | None]:
-        found = await self._database.persist(lambda connection: find_answers(connection, ids))
+        # Nearly every id is new, and this tells so from one index.
+        rows = await until_done("database", lambda: self._database.fetch(_POSTED, ids))
+        known = [row[0] for row in rows]
+        found = await self._database.persist(lambda db: find_answers(db, known)) if known else {}
         return [found.get(answer_id) for answer_id in ids]
 
     async def _post_all(self, batch: list[Posting]) -> list[Credited]:
@@ -85,7 +82,7 @@ async def post(connection: AsyncConnection, batch: list[Posting], zone: ZoneInfo
     standing = {answer_id: posting.credited for answer_id, posting in firsts.items()}
 
     claimed = await _claim(connection, list(standing.values()), zone)
-    await copy_rows(
+    await insert_rows(
         connection,
         # Text that was erased while its event was parked must not come back with a redelivery.
         [(number, rows_of(firsts[id_], not erased)) for id_, (number, erased) in claimed.items()],
@@ -103,18 +100,13 @@ async def _claim(
     """For each id that was new: its posting, and whether its text has been erased."""
     months = [month_of(answer.occurred_at, zone) for answer in answers]
     # A statement of its own: to wait for a closing inside the insert would hold up its seal.
-    opened = await connection.execute(_OPEN_MONTHS, {"months": sorted(set(months))})
-    open_months = {row.month: row.open_month for row in opened}
-    claimed = await connection.execute(
+    driver = await driver_of(connection)
+    open_months = dict(await driver.fetch(_OPEN_MONTHS, sorted(set(months))))
+    claimed = await driver.fetch(
         _CLAIM,
-        {
-            "ids": [answer.answer_id for answer in answers],
-            "hashes": [answer.content_hash for answer in answers],
-            "times": [answer.occurred_at for answer in answers],
-            "revenues": [answer.revenue for answer in answers],
-            "currencies": [answer.currency for answer in answers],
-            "months": [open_months[month] for month in months],
-        },
+        [(a.answer_id, a.content_hash, a.occurred_at, a.revenue, a.currency) for a in answers],
+        [answer.answer_id for answer in answers],
+        [open_months[month] for month in months],
     )
     return {answer_id: (number, erased) for answer_id, number, erased in claimed}
 

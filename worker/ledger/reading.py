@@ -78,11 +78,7 @@ class Posted:
 
 async def find_answers(connection: AsyncConnection, ids: list[str]) -> dict[str, Credited]:
     """As they were first posted."""
-    # Nearly every id is new, and this tells so from one index.
-    known = (await connection.scalars(select(answers.c.id).where(among(answers.c.id, ids)))).all()
-    if not known:
-        return {}
-    heads = (await connection.execute(_JUDGED.where(IS_ANSWER, among(answers.c.id, known)))).all()
+    heads = (await connection.execute(_JUDGED.where(IS_ANSWER, among(answers.c.id, ids)))).all()
     sources = await _parts(connection, source_credits, [head.posting_id for head in heads])
     return {head.id: _credited(head, sources[head.posting_id]) for head in heads}
 

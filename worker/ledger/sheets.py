@@ -113,15 +113,6 @@ _MOVES = """
 """
 
 
-class Rows(NamedTuple):
-    """What `sheets_of` needs, fetched and not yet worked on."""
-
-    heads: list[Any]
-    sources: list[Any]
-    entries: list[Any]
-    moves: list[Any]
-
-
 async def posting_ids(
     connection: AsyncConnection, after: int, through: int, most: int | None = None
 ) -> list[int]:
@@ -130,21 +121,12 @@ async def posting_ids(
     return ids
 
 
-async def fetch_rows(connection: AsyncConnection, ids: Sequence[int]) -> Rows:
+async def read_sheets(connection: AsyncConnection, ids: Sequence[int]) -> list[Sheet]:
     driver = await driver_of(connection)
-    heads = await driver.fetch(_HEADS, ids)
-    return Rows(
-        heads,
-        await driver.fetch(_SOURCES, [head[1] for head in heads]),
-        await driver.fetch(_ENTRIES, ids),
-        await driver.fetch(_MOVES, ids),
-    )
-
-
-def sheets_of(rows: Rows) -> list[Sheet]:
-    sources = _by_posting(rows.sources, Source)
-    entries, moves = _by_posting(rows.entries, Line), _by_posting(rows.moves, Moved)
-    heads = map(Head._make, rows.heads)
+    heads = list(map(Head._make, await driver.fetch(_HEADS, ids)))
+    sources = _by_posting(await driver.fetch(_SOURCES, [head.judged for head in heads]), Source)
+    entries = _by_posting(await driver.fetch(_ENTRIES, ids), Line)
+    moves = _by_posting(await driver.fetch(_MOVES, ids), Moved)
     return [Sheet(head, sources[head.judged], entries[head.id], moves[head.id]) for head in heads]
 
 

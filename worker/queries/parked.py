@@ -3,7 +3,7 @@
 from pydantic import TypeAdapter
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from worker.ledger.parking import _SUMMARY, _WAITING, Parked
+from worker.ledger.parking import SUMMARY, WAITING, Parked
 from worker.ledger.tables import parked
 from worker.queries.paging import PAGE_ITEMS, Page, Serial, key_of, page_of
 
@@ -17,7 +17,7 @@ async def parked_page(
     limit: int = PAGE_ITEMS,
 ) -> Page[Parked]:
     """The oldest first."""
-    query = _SUMMARY if resolved_too else _SUMMARY.where(_WAITING)
+    query = SUMMARY if resolved_too else SUMMARY.where(WAITING)
     if after:
         query = query.where(parked.c.id > key_of(after, _PLACE))
     rows = (await connection.execute(query.limit(limit + 1))).all()

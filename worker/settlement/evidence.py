@@ -10,7 +10,7 @@ from sqlalchemy import select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.errors import Refused
-from worker.ledger.sheets import TEXT_SUM_BYTES, fetch_rows, sheets_of
+from worker.ledger.sheets import TEXT_SUM_BYTES, read_sheets
 from worker.ledger.tables import seals
 from worker.proof.hashes import GENESIS, Tree, step
 from worker.proof.leaves import game_of, leaf_of
@@ -68,7 +68,7 @@ class Evidence:
             page["after"] = ids[-1]
             places = [bisect_left(self._ends, (posting_id,)) - 1 for posting_id in ids]
             own_seals = await self._seals(set(places))
-            sheets = sheets_of(await fetch_rows(self._connection, ids))
+            sheets = await read_sheets(self._connection, ids)
             for sheet, place in zip(sheets, places, strict=True):
                 seal = own_seals[place]
                 index = bisect_left(seal.posting_ids, sheet.head.id)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, exists, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -13,7 +13,10 @@ from worker.ledger.batcher import Batcher
 from worker.ledger.database import Database
 from worker.ledger.tables import entries, matches, providers, registry_changes
 from worker.records import Kind
+from worker.retry import until_done
 from worker.settlement.books import Books, checked_reason
+
+_VERSION = "SELECT max(id) FROM registry_changes"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +47,11 @@ class LiveRegistry:
         await self._calls.close()
 
     async def _answer_all(self, calls: list[None]) -> list[Registry]:
-        await self._database.persist(self._refresh)
-        return [self._registry] * len(calls)
-
-    async def _refresh(self, connection: AsyncConnection) -> None:
-        version = await connection.scalar(select(func.max(registry_changes.c.id)))
+        [(version,)] = await until_done("database", lambda: self._database.fetch(_VERSION))
         if version != self._version:
-            self._registry, self._version = Registry(await all_matches(connection)), version
+            self._registry = Registry(await self._database.persist(all_matches))
+            self._version = version
+        return [self._registry] * len(calls)
 
 
 async def all_matches(connection: AsyncConnection) -> list[Match]:

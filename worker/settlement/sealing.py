@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.errors import Halt
 from worker.ledger.database import Database
-from worker.ledger.sheets import TEXT_SUM_BYTES, Rows, fetch_rows, posting_ids, sheets_of
+from worker.ledger.sheets import TEXT_SUM_BYTES, posting_ids, read_sheets
 from worker.ledger.sums import add_to_sums
 from worker.ledger.tables import postings, seals
 from worker.proof.hashes import GENESIS, Tree, node_hash
@@ -21,6 +21,7 @@ from worker.settlement.books import lock_books
 SEAL_POSTINGS = 512
 NO_TEXT = bytes(TEXT_SUM_BYTES)
 _SEALS_IN_A_COMMIT = 32
+_AT_A_TIME = 32
 _LOOK_EVERY_S = 0.02
 
 # An insert holds this lock from before it draws an id until it commits or rolls back.
@@ -85,10 +86,7 @@ async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
     for at in range(0, len(ids), SEAL_POSTINGS):
         own = ids[at : at + SEAL_POSTINGS]
         secret = secrets.token_bytes()
-        # In a thread, so that a worker's answers do not wait for it.
-        leaves, text_sums = await asyncio.to_thread(
-            _leaves, await fetch_rows(connection, own), secret
-        )
+        leaves, text_sums = await _leaves(connection, own, secret)
         end = ChainEnd(end.number + 1, own[-1], node_hash(end.hash, Tree(leaves).root))
         await connection.execute(
             insert(seals).values(
@@ -99,13 +97,15 @@ async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
     return end
 
 
-def _leaves(rows: Rows, secret: bytes) -> tuple[bytes, bytes]:
-    sheets = sheets_of(rows)
-    text_sums = [sheet.head.text_sum or NO_TEXT for sheet in sheets]
-    leaves = (
-        leaf_of(sheet, game_of(sheet), secret, text_sum).hash
-        for sheet, text_sum in zip(sheets, text_sums, strict=True)
-    )
+async def _leaves(
+    connection: AsyncConnection, ids: list[int], secret: bytes
+) -> tuple[bytes, bytes]:
+    leaves, text_sums = [], []
+    # A few at a time: this shares its process with answers that someone is waiting for.
+    for at in range(0, len(ids), _AT_A_TIME):
+        for sheet in await read_sheets(connection, ids[at : at + _AT_A_TIME]):
+            text_sums.append(sheet.head.text_sum or NO_TEXT)
+            leaves.append(leaf_of(sheet, game_of(sheet), secret, text_sums[-1]).hash)
     return b"".join(leaves), b"".join(text_sums)
 
 
