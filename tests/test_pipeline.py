@@ -1,6 +1,7 @@
 """Events in, ledger out, on real PostgreSQL."""
 
 import asyncio
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from tests.support.llm_stub import error
 from worker.app import open_pipeline, retry_parked
 from worker.audit import verify
 from worker.errors import Halt
+from worker.events.headers import ID_FROM_CONTENT
 from worker.judge.llm.judge import LlmJudge
 from worker.ledger import posting
 from worker.ledger.parking import list_parked
@@ -214,3 +216,22 @@ async def test_lost_connections_are_waited_out(settings, database, sql):
         await work
     assert await earned(sql) == {"acme": 100, "birch": 100}
     assert await count(sql, "parked") == 0
+
+
+@pytest.mark.parametrize("first", ["key", "file"])
+async def test_a_row_with_no_id_is_not_paid_again_by_another_route(
+    settings, database, sql, llm, first
+):
+    row = {"user_input": "Why?", "response": OWLS, "retrieved_contexts": [OWLS]}
+    routes = {"key": (("key", "k1"),), "file": (ID_FROM_CONTENT,)}
+    async with open_pipeline(settings(), database) as pipeline:
+
+        async def sent(headers):
+            return (await pipeline.handle(replace(delivery(row), headers=headers))).status
+
+        assert [await sent(routes[first]) for _ in range(2)] == ["posted", "duplicate"]
+        asked = len(llm.asked)
+        del routes[first]
+        assert (await sent(*routes.values()), len(llm.asked)) == ("parked", asked)
+        assert await sent((("key", "k2"),)) == ("posted" if first == "key" else "parked")
+        assert await sent((("key", "k3"), ("ce_revenue", "5"))) == "parked"

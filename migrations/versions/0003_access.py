@@ -1,4 +1,4 @@
-"""Bearer tokens and the console's sessions, each stored as a hash."""
+"""What HTTP needs: hashed tokens and sessions, and the hashes of events that hold no id."""
 
 from alembic import op
 
@@ -20,7 +20,12 @@ CREATE TABLE sessions (
     hash bytea PRIMARY KEY,
     token_id bigint NOT NULL REFERENCES tokens,
     expires_at timestamptz NOT NULL
-)
+);
+CREATE TABLE content_ids (
+    posting_id bigint PRIMARY KEY,
+    content_id text COLLATE "C" NOT NULL
+);
+CREATE INDEX answers_by_content ON content_ids (content_id)
 """
 
 

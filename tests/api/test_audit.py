@@ -9,6 +9,7 @@ import pytest
 from tests.api.conftest import ODD_ID
 from tests.support.events import BEES, OWLS, event, numbered, run, source
 from worker.api import listing
+from worker.ledger.parking import resolve
 from worker.records import JudgeId, Judgement
 from worker.rejudging import rejudge
 
@@ -118,7 +119,7 @@ async def test_the_api_and_the_commands_agree(history, api, maxshapley):
         return (await asyncio.to_thread(maxshapley, *arguments, text=False)).stdout
 
     answer = (await api.get("/v1/answers/a-1", "auditor")).json()
-    assert [source.pop("holder") for source in answer["sources"]] == [None, "birch"]
+    assert [source["holder"] for source in answer["sources"]] == [None, "birch"]
     assert answer == json.loads(await printed("show", "a-1", "--json"))
     statement = await api.get(f"{ACME}/statements/2026-01", format="csv")
     month = ("2026-01", "--provider", "acme")
@@ -193,3 +194,26 @@ async def test_usage_has_a_cost_only_with_prices(serve, prices, cost):
     await api.post("/v1/attributions", event())
     columns = ("day", "judgements", "input_tokens", "output_tokens", "cost", "currency")
     assert table(await api.items("/v1/usage"), *columns) == [("2026-01-15", 1, 300, 21, *cost)]
+
+
+async def test_a_use_is_reported_once_however_often_it_is_judged(office, api):
+    await office.answer("1", "acme", "birch")
+    await office.rejudge("1", [[0], [1]], version="2")
+    await office.rejudge("1", [[1], [1]], version="3")
+    assert len((await api.get(f"{ACME}/telemetry", month="2026-01")).text.splitlines()) == 1
+
+
+async def test_a_dismissed_event_is_not_retried_and_keeps_its_reason(api, settings, database):
+    await run([event()], settings(max_sources=1), database)
+    await database.persist(lambda db: resolve(db, 1, "dismissed", "fraud"))
+    assert (await api.post("/v1/parked/1/retry", who="operator")).status_code == 422
+    await database.persist(lambda db: resolve(db, 1, "retried"))
+    assert (await api.get("/v1/parked/1")).json()["event"]["reason"] == "fraud"
+
+
+async def test_what_would_be_passed_over_is_refused(api):
+    timed = await api.post("/v1/events", [event()], headers={"ce-time": "2026-01-15T00:00:00Z"})
+    assert (timed.status_code, "its own time" in timed.text) == (422, True)
+    packed = await api.post("/v1/attributions", b"\x1f\x8b", headers={"content-encoding": "gzip"})
+    assert packed.status_code == 415
+    assert (await api.get("/v1/answers/a%00")).status_code == 404

@@ -71,12 +71,16 @@ def test_the_demo_runs_the_local_judge_in_a_ledger_of_its_own(
     unused = f"127.0.0.1:{free_ports(1)[0]}"
     elsewhere = {"database_url": f"postgresql://{unused}/x", "kafka_bootstrap_servers": unused}
     shown = maxshapley("demo", *options, llm_base_url=None, llm_model=None, **elsewhere).stdout
-    balances = [line.split() for line in shown.split("== Balances")[1].splitlines() if line]
-    earned = {
-        row[0]: float(row[1]) for row in balances[1:] if row[1][0].isdigit() and "OK:" not in row
-    }
+    balances = shown.split("== Balances")[1].split("==")[0].strip().splitlines()
+    earned = {row[0]: float(row[1]) for row in map(str.split, balances[1:])}
     assert min(earned[name] for name in ("crumb-journal", "kitchen-science", "reef-notes")) > 0.3
     assert earned["fact-mill"] == pytest.approx(earned["reef-notes"], abs=0.1)
     assert "gadget-reviews" not in earned
+    assert "2026-01 is closed" in shown
+    assert "balance,closing,," in shown
+    payouts = [line.split(",") for line in shown.splitlines() if line.startswith("MS-202601-")]
+    assert {row[1] for row in payouts} == {
+        name for name in earned if name[0] != "(" and "." not in name
+    }
     assert "OK: 4 answers" in shown
     assert not (tmp_path / "home").exists()

@@ -1,6 +1,7 @@
 """What the pages say, against sums worked out by hand."""
 
 import asyncio
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -49,7 +50,7 @@ async def test_the_overview_and_a_provider_follow_the_money(visitor, office):
     assert "Earned by sources 3.00 EUR 36.00 USD 87.5% of the credit" in text
     assert "Unsupported 2.00 USD 12.5%" in text
     assert "Unclaimed 12.00 USD" in text
-    assert "Answers 2 " in text
+    assert "Credits 2 " in text
     assert "acme 85.7% 1.50 3.00 EUR 24.00 USD held.example Unclaimed 14.3% 0.25 12.00 USD" in text
     assert "3 Feb 2026 1.00 0.00" in (await auditor.get(unit="credits")).text
     january = (await auditor.get(month="2026-01")).text
@@ -172,3 +173,18 @@ async def test_no_page_waits_for_kafka_or_fails_with_it(visitor, monkeypatch):
     replies.put_nowait([Alert(id="1", kind="share_jump", provider="acme", **times, **counts)])
     replies.put_nowait(1234)
     await eventually(lambda: shows("judged 1,234 Share jump acme went from 21.0% to 50.0%"))
+
+
+async def test_a_provider_and_a_held_domain_of_one_name_have_a_row_each(office, visitor):
+    await office.answer(
+        "1", "news.example", "news.example/a", scores=[[1, 0], [0, 0.5]], revenue="4 USD"
+    )
+    await office.close("2026-01")
+    operator = await visitor("operator")
+    page = await operator.get("provider", name="news.example")
+    assert re.findall(r"Final (Unclaimed )?\S+ (\S+) USD", page.text) == [
+        ("", "2.00"),
+        ("Unclaimed ", "1.00"),
+    ]
+    files = [await operator.client.get(link) for link in page.links if "format=json" in link]
+    assert [file.json()["balances"][0]["earned"] for file in files] == ["2", "1"]

@@ -105,7 +105,11 @@ def test_confluents_frame_is_not_content(name):
         (b"\n\1a", headers_of([("content-type", b"application/protobuf")]), "Avro and Protobuf"),
         (envelope(None, data_base64="AmE=", datacontenttype="avro/binary"), (), "Avro and Proto"),
         (as_bytes(event()).decode().encode("utf-16-be"), (), "not valid JSON"),
-        (SHAPES["ragas"], (), "id: is required; add one, or send a Kafka key"),
+        (
+            SHAPES["ragas"],
+            (),
+            "id: is required; add one. A lone event may instead have a Kafka key",
+        ),
         (event(None), (ID_FROM_CONTENT, KEY), "id: must be a string"),
         (SHAPES["ragas"], (CLOUD[0], KEY), "needs both a source and an id"),
         (envelope(SHAPES["ragas"], source=None), (), "CloudEvent: source: is required"),

@@ -13,6 +13,7 @@ from worker.settlement.sealing import seal
 
 # These are the operator's to change, and no proof covers them.
 FREE = {"providers", "matches", "registry_changes", "parked", "tokens", "sessions", "calendar"}
+FREE |= {"content_ids"}
 SEALED = sorted(set(metadata.tables) - FREE)
 CHANGES = {
     ARRAY: "{0} || {0}[1]",

@@ -122,7 +122,7 @@ class Office:
 
     async def statement(self, month, name, kind=None):
         async with self.database.snapshot() as connection:
-            return await statement(connection, read_month(month), name, kind)
+            return await statement(connection, read_month(month), name, kind == Kind.UNCLAIMED)
 
     async def evidence(self, month, name, kind=Kind.PROVIDER):
         async with self.database.snapshot() as connection:

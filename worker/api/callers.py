@@ -30,6 +30,8 @@ def _only(*roles: Role) -> Any:
             raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
         if caller.role not in roles:
             raise HTTPException(403, f"this needs the role {' or '.join(roles)}")
+        if "\0" in request.scope["path"]:
+            raise HTTPException(404, "no id and no name holds a NUL")
         request.state.caller = caller
         return caller
 

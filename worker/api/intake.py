@@ -14,7 +14,7 @@ from worker.api.problems import event_problem
 from worker.errors import Park
 from worker.events.attribution import Attribution
 from worker.events.decode import decode
-from worker.events.headers import ID_FROM_CONTENT, headers_of
+from worker.events.headers import CE_REVENUE, CE_TIME, ID_FROM_CONTENT, headers_of
 from worker.events.payload import frame_bytes
 from worker.records import Delivery
 from worker.settings import Settings
@@ -39,6 +39,8 @@ class Queued(BaseModel):
 async def _delivery(request: Request, services: Served) -> AsyncIterator[Delivery]:
     """The body, counted against the bytes in flight until the request ends."""
     settings, body = services.settings, bytearray()
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise HTTPException(415, "the body must not be compressed")
     try:
         async for chunk in request.stream():
             if len(body) + len(chunk) > settings.max_event_bytes:
@@ -102,6 +104,10 @@ def _keyed(whole: Delivery, is_batch: bool, settings: Settings) -> list[tuple[st
         items.append(raw)
     if len(items) <= 1 and not (is_batch or text.startswith("[")):
         return [(decode(whole, settings.limits).id, whole)]
+    if frame_bytes(whole.raw):
+        raise Park("a body in Confluent's frame holds one event; send it as application/json")
+    if dict(whole.headers).keys() & {CE_TIME, CE_REVENUE}:
+        raise Park("in a batch, each event carries its own time and revenue, and no header does")
     if not items:
         raise Park("the batch holds no event")
     # An id in the request's headers would make every event of the batch the same answer.

@@ -34,9 +34,12 @@ class Urls(Paged):
     month: Month | None = Field(None, description="Without it, all months together.")
 
 
-class OneMonth(Asked):
-    month: Month
+class Whose(Asked):
     held: bool = Field(False, description="The held domain, if a provider has the same name.")
+
+
+class OneMonth(Whose):
+    month: Month
 
 
 class OfLine(Paged, OneMonth):
@@ -45,7 +48,7 @@ class OfLine(Paged, OneMonth):
     currency: str | None = Field(None, pattern="^([A-Z]{3})?$", description="Empty for no money.")
 
 
-class Form(Asked):
+class Form(Whose):
     format: Literal["json", "csv", "html", "summary"] = Field(
         "json", description="`summary` is the signed part of the JSON, without items and URLs."
     )
@@ -130,7 +133,7 @@ async def read_statement(
     async with services.database.snapshot() as connection:
         try:
             read = month_summary if asked.format == "summary" else statement
-            found = await read(connection, month, provider)
+            found = await read(connection, month, provider, asked.held)
         except Refused:
             found = None
     if found is None:

@@ -54,8 +54,9 @@ class Services:
 
     async def retry(self, events: list[Parked]) -> Counter[str]:
         """How many were `posted`, were a `duplicate`, and are still `parked`."""
-        if erased := [event.id for event in events if event.state == "erased"]:
-            raise Refused(f"parked event {erased[0]} has been erased")
+        for event in events:
+            if event.state in ("erased", "dismissed"):
+                raise Refused(f"parked event {event.id} has been {event.state}")
         async with self._pipeline.use() as pipeline:
             return await retry_through(pipeline, events, self.settings, self.database)
 

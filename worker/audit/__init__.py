@@ -41,5 +41,7 @@ async def verify(database: Database, known_head: bytes | None = None) -> Audit:
 
 async def _faults_in_sql(database: Database, moment: str) -> list[str]:
     async with database.snapshot(moment) as connection:
+        # The cores are taken, and PostgreSQL's own helpers would only add their overhead.
+        await connection.exec_driver_sql("SET LOCAL max_parallel_workers_per_gather = 0")
         checks = (structural_faults, wrong_sums)
         return [fault for check in checks async for fault in check(connection, MAX_FAULTS)]

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from worker.ledger.sheets import Sheet
@@ -36,7 +37,11 @@ class PostingRules:
     def faults(self, sheet: Sheet, game: Game | None) -> Iterator[str]:
         head = sheet.head
         first_open = self._first_open[bisect_left(self._closed_by, head.id)]
-        due = self._month_of(head.occurred_at) if head.kind == Act.ANSWER else head.earned_in
+        due = (
+            _month_at((head.occurred_at or "")[:16], self._zone)
+            if head.kind == Act.ANSWER
+            else head.earned_in
+        )
         if head.month != max(due or "", first_open):
             yield "is posted to the wrong month"
         if head.kind in _BETWEEN:
@@ -49,11 +54,13 @@ class PostingRules:
         else:
             yield from _share_faults(sheet, game)
 
-    def _month_of(self, moment: str | None) -> str | None:
-        try:
-            return month_of(datetime.fromisoformat(moment or ""), self._zone).isoformat()[:7]
-        except (ValueError, OverflowError):
-            return None
+
+@lru_cache(maxsize=2**12)
+def _month_at(minute: str, zone: ZoneInfo) -> str | None:
+    try:
+        return month_text(month_of(datetime.fromisoformat(f"{minute}Z"), zone))
+    except (ValueError, OverflowError):
+        return None
 
 
 def _is_a_transfer(sheet: Sheet, kinds: set[Kind]) -> bool:

@@ -37,6 +37,8 @@ async def run_dev(configured: Settings, port: int | None) -> None:
         url = url_of(listener)
         print("To send answers, run this in another terminal:")
         address = f"{PREFIX}KAFKA_BOOTSTRAP_SERVERS={settings.kafka_bootstrap_servers}"
+        if configured.kafka_topic != settings.kafka_topic:
+            address += f" {PREFIX}KAFKA_TOPIC={settings.kafka_topic}"
         print(f"  {address} maxshapley send FILE", flush=True)
         async with database.snapshot() as connection:
             is_fresh = not await balances(connection)
@@ -46,6 +48,8 @@ async def run_dev(configured: Settings, port: int | None) -> None:
             print(f"The sample answers, in a ledger of their own:\n  {samples_link}")
         link = await stack.enter_async_context(_console(settings, database, listener, url))
         print(f"Your ledger{', still empty' * is_fresh}, in {settings.home}:\n  {link}")
+        if configured.database_url:
+            print(f"Other commands reach that ledger only without {PREFIX}DATABASE_URL.")
         print(f"Its API is under {url}/v1; `maxshapley tokens create` makes a token.", flush=True)
         await stack.enter_async_context(_live(settings))
         await run_from_kafka(settings, database)

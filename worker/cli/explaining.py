@@ -3,7 +3,6 @@
 from typing import Any
 
 from worker.cli.output import money, plain, print_table
-from worker.events.attribution import Attribution
 from worker.ledger.reading import ERASED, Posted
 from worker.records import FULL_SUPPORT, UNIT, Entry, Span, decimal_text
 
@@ -11,50 +10,6 @@ from worker.records import FULL_SUPPORT, UNIT, Entry, Span, decimal_text
 Event = dict[str, Any] | None
 
 _PASSAGE_CHARS = 300
-
-
-def answer_json(posted: Posted, event: Event) -> dict[str, Any]:
-    credited = posted.credited
-    shown = Attribution.of(credited).model_dump(mode="json")
-    for row, (source, shown_source) in enumerate(
-        zip(credited.contributions, shown["sources"], strict=True)
-    ):
-        shown_source["url"] = source.url
-        shown_source["amount"] = decimal_text(credited.split.amounts[row])
-        shown_source["passages"] = [span and _passage(event, row, span) for span in source.evidence]
-    return shown | {
-        "query": event and event["query"],
-        "answer": event and event["answer"],
-        "revenue": credited.currency
-        and {"amount": decimal_text(credited.revenue), "currency": credited.currency},
-        "month": f"{posted.month:%Y-%m}",
-        "posted_at": posted.posted_at,
-        "entries": _entries_json(posted.entries),
-        "corrections": [
-            {
-                "posting": correction.posting_id,
-                "kind": correction.kind,
-                "month": f"{correction.month:%Y-%m}",
-                "posted_at": correction.posted_at,
-                "reason": correction.reason,
-                "entries": _entries_json(correction.entries),
-            }
-            for correction in posted.corrections
-        ],
-    }
-
-
-def _entries_json(entries: list[Entry]) -> list[dict[str, Any]]:
-    return [
-        {
-            "kind": entry.account.kind,
-            "account": entry.account.name or None,
-            "credits": decimal_text(entry.credits),
-            "amount": decimal_text(entry.amount),
-            "currency": entry.currency,
-        }
-        for entry in entries
-    ]
 
 
 def explain(posted: Posted, event: Event, passage_chars: int = _PASSAGE_CHARS) -> None:

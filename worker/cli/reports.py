@@ -2,11 +2,12 @@
 
 from dataclasses import asdict
 
-from worker.cli.explaining import answer_json, explain, print_details
+from worker.cli.explaining import explain, print_details
 from worker.cli.output import complain, money, plain, print_json, print_table
 from worker.ledger.balances import Balance, balances, by_provider
 from worker.ledger.database import Database
 from worker.ledger.reading import find_story
+from worker.queries.answers import whole_answer
 from worker.records import Account, Kind, decimal_text
 
 _NOT_PROVIDERS = {
@@ -44,15 +45,16 @@ async def print_balances(database: Database, as_json: bool) -> None:
 
 async def print_answer(database: Database, answer_id: str, as_json: bool) -> bool:
     async with database.snapshot() as connection:
-        story = await find_story(connection, answer_id)
-    if story is None:
-        complain(f"no answer {plain(answer_id)} is posted; see also `maxshapley parked list`")
-    elif as_json:
-        print_json(answer_json(*story))
+        if not (story := await find_story(connection, answer_id)):
+            complain(f"no answer {plain(answer_id)} is posted; see also `maxshapley parked list`")
+            return False
+        whole = await whole_answer(connection, *story) if as_json else None
+    if whole:
+        print_json(whole)
     else:
         explain(*story)
         print_details(story[0])
-    return story is not None
+    return True
 
 
 async def print_audit(database: Database, as_json: bool, head: bytes | None = None) -> bool:

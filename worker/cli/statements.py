@@ -21,6 +21,9 @@ def statement(
     form: Annotated[
         Literal["json", "csv", "html", "evidence"], typer.Option("--format", case_sensitive=False)
     ] = "json",
+    held: Annotated[
+        bool, typer.Option("--held", help="The held domain, if a provider has its name.")
+    ] = False,
     folder: Annotated[
         Path | None,
         typer.Option(
@@ -33,10 +36,12 @@ def statement(
     from worker.cli.stating import print_statement, write_statements
     from worker.months import read_month
 
+    if folder and held:
+        raise typer.BadParameter("--held does not go with --folder")
     if folder:
         on_ledger(lambda _, db: write_statements(db, read_month(month), provider, folder))
     elif provider:
-        on_ledger(lambda _, db: print_statement(db, read_month(month), provider, form))
+        on_ledger(lambda _, db: print_statement(db, read_month(month), provider, form, held))
     else:
         raise typer.BadParameter("give --provider or --folder")
 

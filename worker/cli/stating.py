@@ -22,13 +22,15 @@ from worker.settlement.summaries import all_closings, closing_of
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
 
-async def print_statement(database: Database, month: date, name: str, form: str) -> None:
+async def print_statement(
+    database: Database, month: date, name: str, form: str, held: bool = False
+) -> None:
     async with database.snapshot() as connection:
         if form != "evidence":
-            _print(render(await statement(connection, month, name), form))
+            _print(render(await statement(connection, month, name, held), form))
             return
         evidence = await Evidence.of(connection, month)
-        kind = (await month_summary(connection, month, name))["account_kind"]
+        kind = (await month_summary(connection, month, name, held))["account_kind"]
         async for line in evidence.lines(Account(Kind(kind), name)):
             _print(to_json(line) + b"\n")
 
@@ -53,7 +55,7 @@ async def write_statements(database: Database, month: date, only: str | None, fo
             for account in accounts:
                 own = folder / folder_name(account.name)
                 own.mkdir(parents=True, exist_ok=True)
-                whole = await statement(connection, month, account.name, account.kind)
+                whole = await statement(connection, month, account.name)
                 for form in ("json", "csv", "html"):
                     (own / f"{month_text(month)}.{form}").write_bytes(render(whole, form))
                 with (own / f"{month_text(month)}.evidence.jsonl").open("wb") as file:

@@ -19,7 +19,9 @@ _LISTED = 50
 
 
 @router.get("/answers")
-async def answers(visit: Reader, month: Month, name: Name = "", after: str = "") -> Response:
+async def answers(
+    visit: Reader, month: Month, name: Name = "", after: str = "", held: bool = False
+) -> Response:
     """All that is behind a provider's month; with no provider, the latest answers."""
     name = name or visit.caller.provider or ""
     visit.require_sight_of(name)
@@ -28,8 +30,8 @@ async def answers(visit: Reader, month: Month, name: Name = "", after: str = "")
             return visit.page("latest", latest=await latest_answers(connection, _LISTED))
         months = [read_month(line.month) for line in await statement_months(connection, name)]
         month = month or max(months, default=None)
-        page = month and await behind_line(connection, name, Line(month), after, _LISTED)
-    return visit.page("postings", name=name, month=month, months=months, page=page)
+        page = month and await behind_line(connection, name, Line(month, held=held), after, _LISTED)
+    return visit.page("postings", name=name, month=month, months=months, page=page, held=held)
 
 
 @router.get("/answer")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
@@ -12,6 +12,7 @@ from worker.console.visits import Month, Name, Reader, Staff, no_such
 from worker.ledger.balances import Balance, balances
 from worker.months import read_month
 from worker.queries import earnings
+from worker.queries.earnings import PAYEES
 from worker.queries.lines import statement_months
 from worker.queries.overview import best_urls, top_providers, totals_by_month
 from worker.queries.uniqueness import uniqueness
@@ -48,12 +49,13 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
     async with visit.services.database.snapshot() as connection:
         statements = await statement_months(connection, name)
         registered = (await all_providers(connection, only=name)).get(name)
-        by_month = await earnings.by_month(connection, name, limit=None)
         by_day = await earnings.by_day(connection, name, *days_of(month), limit=None)
-        months = _summed((read_month(line.month), line) for line in by_month.items)
+        months = await _months(connection, name, *PAYEES)
         urls_month = month or max((at for at in months if months[at].credits > 0), default=None)
         urls = await best_urls(connection, name, urls_month, _BEST_URLS) if urls_month else []
         accounts = await balances(connection, name)
+        # A provider and a held domain may have one name. Each has statements of its own.
+        own_months, held_months = [await _months(connection, name, kind) for kind in PAYEES]
         unique = await uniqueness(connection, name)
     if not (statements or registered or visit.caller.provider):
         raise no_such("provider")
@@ -73,8 +75,15 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         urls=urls,
         urls_month=urls_month,
         statements={read_month(line.month): line.closed for line in statements},
+        own_months=own_months,
+        held_months=held_months,
         unique=unique,
     )
+
+
+async def _months(connection: Any, name: str, *kinds: Kind) -> dict[date, Balance]:
+    page = await earnings.by_month(connection, name, limit=None, kinds=kinds)
+    return _summed((read_month(line.month), line) for line in page.items)
 
 
 def _summed(lines: Iterable[tuple[date, earnings.Earned]]) -> dict[date, Balance]:

@@ -32,13 +32,17 @@ _STYLE = re.compile(rb"<style>(.*?)</style>", re.DOTALL)
 
 @router.get("/statement")
 async def download(
-    visit: Reader, name: Name, month: str, format: Literal["html", "csv", "json"] = "html"
+    visit: Reader,
+    name: Name,
+    month: str,
+    format: Literal["html", "csv", "json"] = "html",
+    held: bool = False,
 ) -> Response:
     visit.require_sight_of(name)
     day = read_month(month)
     async with visit.services.database.snapshot() as connection:
         try:
-            whole = await statement(connection, day, name)
+            whole = await statement(connection, day, name, held)
         except Refused:
             raise no_such("statement") from None
     content = await asyncio.to_thread(render, whole, format)
@@ -51,12 +55,14 @@ async def download(
 
 
 @router.get("/evidence")
-async def evidence(request: Request, visit: Reader, name: Name, month: str) -> Response:
+async def evidence(
+    request: Request, visit: Reader, name: Name, month: str, held: bool = False
+) -> Response:
     visit.require_sight_of(name)
     database, day = visit.services.database, read_month(month)
     async with database.snapshot() as connection:
         try:
-            summary = await month_summary(connection, day, name)
+            summary = await month_summary(connection, day, name, held)
         except Refused:
             raise no_such("statement") from None
     if not summary["closed"]:

@@ -64,6 +64,11 @@ class AnswerEvent(BaseModel):
                 source.id = str(position)
         return self
 
+    @cached_property
+    def content_id(self) -> str | None:
+        """The id that it gets in a file, if it came with none in its body. The decoder sets it."""
+        return None
+
     def dated(self, time: datetime) -> Self:
         """With a time that we filled in. That is not content: a resend may come with another."""
         dated = self.model_copy(update={"occurred_at": time})

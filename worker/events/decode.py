@@ -10,7 +10,7 @@ from worker.errors import Park
 from worker.events.answer import AnswerEvent
 from worker.events.envelope import unwrap
 from worker.events.fields import read_time
-from worker.events.headers import CE_TIME, HAS_SCHEMA, ID_FROM_CONTENT, KEY
+from worker.events.headers import CE_REVENUE, CE_TIME, HAS_SCHEMA, ID_FROM_CONTENT, KEY
 from worker.events.identity import content_id, declared_id
 from worker.events.payload import parse
 from worker.events.shapes import shape_of
@@ -48,6 +48,8 @@ def decode(delivery: Delivery, limits: Limits) -> AnswerEvent:
     if "specversion" in fields and not fields.keys() >= _OURS:
         fields, attributes = unwrap(fields)
         headers |= attributes
+    if CE_REVENUE in headers:
+        raise Park("revenue belongs in the event's body, and is not read from a header")
     created_at = None
     if fields.keys() >= _OURS or not (shape := shape_of(fields)):
         if fields.get("id") is None and (name := declared_id(headers)):
@@ -83,16 +85,20 @@ def _translated(
     fields |= {"query": reading.query, "answer": reading.answer, "sources": reading.sources}
     # An id inside the event comes first, because it is the same by every route.
     if fields["id"] is None:
-        fields["id"] = reading.id or declared_id(headers)
-    if fields["id"] is None and ID_FROM_CONTENT in headers.items():
-        event = _validated(fields | {"id": "?"}, limits)
-        return event.model_copy(update={"id": content_id(event)})
+        fields["id"] = reading.id
+    if fields["id"] is not None:
+        return _validated(fields, limits)
+    by_content = ID_FROM_CONTENT in headers.items()
     # The key comes last, because it may be a user's or a session's.
-    if fields["id"] is None:
-        if KEY not in headers:
-            raise Park("id: is required; add one, or send a Kafka key or an Idempotency-Key header")
-        fields["id"] = headers[KEY]
-    return _validated(fields, limits)
+    name = declared_id(headers) or (None if by_content else headers.get(KEY))
+    if name is None and not by_content:
+        raise Park(
+            "id: is required; add one. A lone event may instead have a Kafka key or an"
+            " Idempotency-Key header, and the header `id-from: content` names events by their hash"
+        )
+    event = _validated(fields | {"id": "?" if name is None else name}, limits)
+    event.content_id = content_id(event)
+    return event.model_copy(update={"id": event.content_id}) if name is None else event
 
 
 def _validated(fields: Mapping[str, object], limits: Limits) -> AnswerEvent:

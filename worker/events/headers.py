@@ -8,12 +8,13 @@ from worker.events.payload import BINARY_TYPE
 
 # Parked events are stored with these names.
 CE_ID, CE_SOURCE, CE_TIME = "ce_id", "ce_source", "ce_time"
+CE_REVENUE = "ce_revenue"  # kept only to be refused: to pass it over would lose money
 IDEMPOTENCY_KEY = "idempotency-key"
 KEY = "key"
 ID_FROM_CONTENT = ("id-from", "content")
 HAS_SCHEMA = ("schema", "named")
 
-_CLOUD_EVENT = (CE_ID, CE_SOURCE, CE_TIME)
+_CLOUD_EVENT = (CE_ID, CE_SOURCE, CE_TIME, CE_REVENUE)
 _OVER_HTTP = {name.replace("_", "-"): name for name in _CLOUD_EVENT}
 
 

@@ -38,7 +38,9 @@ def parse(raw: bytes, has_schema: bool = False) -> dict[str, object]:
     except (RecursionError, ValueError, ArithmeticError):
         raise Park("the JSON is nested too deeply or holds too long a number") from None
     if isinstance(fields, list):
-        raise Park("an event is one JSON object; an array of events belongs in a .json file")
+        raise Park(
+            "an event is one JSON object; an array belongs in a .json file, or at /v1/events"
+        )
     if not isinstance(fields, dict):
         raise Park("an event is one JSON object")
     return fields

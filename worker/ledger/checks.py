@@ -26,7 +26,8 @@ _CHECKS = {
     """,
     "posting {}: is missing, but rows refer to it": """
         SELECT DISTINCT posting_id FROM (
-            SELECT posting_id FROM entries UNION ALL SELECT posting_id FROM source_credits
+            SELECT DISTINCT posting_id FROM entries
+            UNION ALL SELECT DISTINCT posting_id FROM source_credits
             UNION ALL SELECT posting_id FROM attributions UNION ALL SELECT posting_id FROM moves
             UNION ALL SELECT posting_id FROM answer_texts
         ) AS parts WHERE NOT EXISTS (SELECT FROM postings WHERE id = posting_id)

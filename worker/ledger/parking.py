@@ -118,7 +118,11 @@ async def resolve(
     await connection.execute(
         update(parked)
         .where(parked.c.id == number)
-        .values(resolution=resolution, resolved_at=func.now(), reason=reason and _storable(reason))
+        .values(
+            resolution=resolution,
+            resolved_at=func.now(),
+            reason=_storable(reason) if reason else parked.c.reason,
+        )
     )
 
 

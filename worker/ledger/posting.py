@@ -20,6 +20,10 @@ from worker.retry import until_done
 from worker.telemetry import POSTING_BATCH
 
 _POSTED = "SELECT id FROM answers WHERE id = ANY($1)"
+_NAMED_OTHERWISE = """
+    SELECT id FROM unnest($1::text[]) AS id
+    WHERE EXISTS (SELECT FROM content_ids WHERE content_id = id)
+"""
 _OPEN_MONTHS = "SELECT month, open_month(month) FROM unnest($1::date[]) AS month"
 # The primary key of `answers` decides who posts an id. Ids are taken in sorted order, so two
 # workers with the same ids wait for each other and do not deadlock.
@@ -40,6 +44,7 @@ _CLAIM = """
 class Posting(NamedTuple):
     credited: Credited
     event: bytes  # the bytes that `credited.content_hash` is the hash of
+    content_id: str | None = None
 
 
 class Poster:
@@ -49,18 +54,33 @@ class Poster:
         self._database = database
         self._zone = zone
         self._lookups = Batcher(self._find_all)
+        self._contents = Batcher(self._find_contents)
         self._postings = Batcher(self._post_all)
 
     async def find(self, answer_id: str) -> Credited | None:
         return await self._lookups.submit(answer_id)
 
-    async def post(self, credited: Credited, event: bytes) -> Credited:
+    async def has_twin(self, answer_id: str, content_id: str) -> bool:
+        """Whether it would stand both under its hash and under a key. Two keys may share it."""
+        if answer_id == content_id:
+            return await self._contents.submit(content_id)
+        return await self.find(content_id) is not None
+
+    async def post(
+        self, credited: Credited, event: bytes, content_id: str | None = None
+    ) -> Credited:
         """What stands under the id once this returns: `credited` itself, or an earlier answer."""
-        return await self._postings.submit(Posting(credited, event))
+        return await self._postings.submit(Posting(credited, event, content_id))
 
     async def close(self) -> None:
         await self._lookups.close()
+        await self._contents.close()
         await self._postings.close()
+
+    async def _find_contents(self, ids: list[str]) -> list[bool]:
+        rows = await until_done("database", lambda: self._database.fetch(_NAMED_OTHERWISE, ids))
+        found = {row[0] for row in rows}
+        return [content_id in found for content_id in ids]
 
     async def _find_all(self, ids: list[str]) -> list[Credited | None]:
         # Nearly every id is new, and this tells so from one index.
@@ -117,6 +137,8 @@ def rows_of(posting: Posting, with_text: bool = True) -> Iterator[tuple[Table, R
     judged = (judge.name, judge.version, policy.unsupported, policy.corroboration, credited.weights)
     spent = (usage.requests, usage.input_tokens, usage.output_tokens)
     yield tables.attributions, (*judged, split.unsupported, *spent)
+    if posting.content_id not in (None, credited.answer_id):
+        yield tables.content_ids, (posting.content_id,)
     if with_text:
         texts = (to_json(credited.key_points), posting.event)
         yield tables.answer_texts, (*texts, credited.occurred_at)

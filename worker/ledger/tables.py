@@ -285,6 +285,15 @@ statements = Table(
     _required("signature", LargeBinary),
 )
 
+# For an answer that was named by a key or a header: the id that it would get in a file.
+content_ids = Table(
+    "content_ids",
+    metadata,
+    _posting_id(),
+    _required("content_id", Name),
+    Index("answers_by_content", "content_id"),
+)
+
 tokens = Table(
     "tokens",
     metadata,

@@ -4,7 +4,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from hashlib import sha256
 
-from pydantic_core import to_json
+from orjson import dumps
 
 SIZE = 32
 GENESIS = bytes(SIZE)
@@ -12,11 +12,11 @@ GENESIS = bytes(SIZE)
 
 def commitment(salt: str, value: object) -> str:
     """Binds to the value. Without the salt, not even a right guess can be confirmed."""
-    return sha256(to_json([salt, value])).hexdigest()
+    return sha256(dumps([salt, value])).hexdigest()
 
 
 def leaf_hash(shown: object, commitments: list[str]) -> bytes:
-    return sha256(b"\0" + to_json([shown, commitments])).digest()
+    return sha256(b"\0" + dumps([shown, commitments])).digest()
 
 
 def node_hash(left: bytes, right: bytes) -> bytes:

@@ -75,7 +75,6 @@ def leaf_of(sheet: Sheet, game: Game | None, secret: bytes, text_sum: bytes) -> 
         if name
     ]
     hidden = (head.earned_in, head.reason, head.posted_at, head.content_hash, head.unsupported)
-    # As plain tuples, which are written several times faster than named ones.
     rows = ([(*row,) for row in own] for own in (sheet.sources, sheet.entries, sheet.moves))
     rest = [*hidden, head.usage, text_sum.hex(), *rows]
     stream = shake_128(secret + b"%d" % head.id).hexdigest(_SALT_CHARS // 2 * (len(parts) + 1))

@@ -13,7 +13,7 @@ from worker.ledger.reading import ERASED, Posted, find_story
 from worker.ledger.tables import moves
 from worker.months import month_text
 from worker.queries.paging import Units
-from worker.records import Entry, JudgeId, Kind, Policy, Usage
+from worker.records import UNEARNED, Entry, JudgeId, Kind, Policy, Usage
 
 _HIDDEN = "Null for a provider."
 
@@ -79,17 +79,27 @@ async def answer_for(
     """None both for an answer that is not posted and for one that is not the caller's."""
     if not (story := await find_story(connection, answer_id)):
         return None
-    posted, event = story
-    # For each source, all who have held its share, in turn.
-    holders = [[source.account.name] for source in posted.credited.contributions]
-    moved = select(moves.c.position, moves.c.taker).where(moves.c.judged == posted.posting_id)
-    for position, taker in await connection.execute(moved.order_by(moves.c.posting_id)):
-        if position >= 0:
-            holders[position].append(taker)
-    whole = _whole(posted, event, holders)
+    holders = await _holders(connection, story[0])
+    whole = _whole(*story, holders)
     if caller.role in (Role.OPERATOR, Role.AUDITOR):
         return whole
     return _part(whole, holders, caller.provider) if caller.provider else None
+
+
+async def whole_answer(
+    connection: AsyncConnection, posted: Posted, event: dict[str, Any] | None
+) -> ShownAnswer:
+    return _whole(posted, event, await _holders(connection, posted))
+
+
+async def _holders(connection: AsyncConnection, posted: Posted) -> list[list[str]]:
+    """For each source, all who have held its share, in turn."""
+    holders = [[source.account.name] for source in posted.credited.contributions]
+    moved = select(moves.c.position, moves.c.taker).where(moves.c.judged == posted.posting_id)
+    for position, taker in await connection.execute(moved.order_by(moves.c.posting_id)):
+        if position != UNEARNED:
+            holders[position].append(taker)
+    return holders
 
 
 def _whole(posted: Posted, event: dict[str, Any] | None, holders: list[list[str]]) -> ShownAnswer:

@@ -8,11 +8,9 @@ from urllib.parse import quote
 from uuid import UUID, uuid5
 
 from ada_url import URL
-from sqlalchemy import select
+from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from worker.ledger.reading import among
-from worker.ledger.tables import moves, postings
 from worker.queries.lines import Line, LinePosting, behind_line
 from worker.queries.paging import PAGE_ITEMS, Page
 from worker.records import Act
@@ -21,6 +19,13 @@ Session = dict[str, Any]
 
 # Ids follow from what they name, so a second export can be told from more usage.
 _NAMESPACE = UUID("6f0f2d0c-5b53-4a0e-9d53-0c1f6a7be1d4")
+_REPEATED = text("""
+    SELECT new.id FROM postings AS new
+    JOIN postings AS old ON old.answer_id = new.answer_id AND old.id < new.id
+        AND old.kind <> 'answer' AND old.kind = 'retraction'
+    JOIN moves ON moves.posting_id = old.id AND giver = :name
+    WHERE new.id = ANY(:ids)
+""")
 _BARE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 
 
@@ -33,11 +38,10 @@ async def sessions(
 ) -> Page[Session]:
     page = await behind_line(connection, provider, line, after, limit)
     gains = [posting for posting in page.items if _is_use(posting)]
-    # A new judgement is no new use, unless the provider had earned nothing from the one before.
+    # A new judgement is no new use, unless the provider had earned nothing from those before.
     again = [posting.posting for posting in gains if posting.kind == Act.REJUDGEMENT]
-    repeated = select(postings.c.id).join(moves, moves.c.judged == postings.c.corrects)
-    repeated = repeated.where(among(postings.c.id, again), moves.c.giver == provider)
-    known = set(await connection.scalars(repeated)) if again else set()
+    rows = await connection.scalars(_REPEATED, {"ids": again, "name": provider}) if again else ()
+    known = set(rows)
     items = [_session(provider, posting) for posting in gains if posting.posting not in known]
     return Page[Session](items=items, next=page.next)
 

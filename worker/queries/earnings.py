@@ -57,10 +57,12 @@ async def by_month(
     provider: str,
     after: str | None = None,
     limit: int | None = PAGE_ITEMS,
+    kinds: Sequence[Kind] = PAYEES,
 ) -> Page[MonthEarned]:
     """By the month posted to, with pools and adjustments, and without payouts."""
     sums = (await current(connection, month_sums)).c
     query = _totals(sums, provider, sums.month).where(sums.kind.not_in([Act.PAYOUT, Act.RETURNED]))
+    query = query.where(sums.account_kind.in_(kinds))
     rows = await _by_date(connection, query, after, limit)
     return page_of(
         rows, limit, lambda row: MonthEarned(month=month_text(row[0]), **_earned(row)), _date_key

@@ -28,7 +28,7 @@ class Totals:
     unsupported: Balance = field(default_factory=Balance)  # kept by the operator
 
     @property
-    def answers(self) -> int:
+    def credits(self) -> int:
         return (self.earned.credits + self.unsupported.credits) // UNIT
 
     def count(self, kind: str, balance: Balance) -> None:

@@ -51,9 +51,9 @@ async def signed_summaries(
 
 
 async def month_summary(
-    connection: AsyncConnection, month: date, name: str, kind: Kind | None = None
+    connection: AsyncConnection, month: date, name: str, held: bool = False
 ) -> Summary:
-    """Signed if the month is closed. A provider comes before a held domain of the same name."""
+    """Signed if the month is closed. Of a provider and a domain with one name, `held` picks."""
     if month < await first_open_month(connection):
         stored = tables.statements.c
         query = select(stored.account_kind, stored.summary, stored.signature)
@@ -61,22 +61,22 @@ async def month_summary(
         for own_kind, summary, signature in await connection.execute(
             query.order_by(stored.account_kind)
         ):
-            if kind in (None, own_kind):
+            if own_kind == Kind.UNCLAIMED or not held:
                 return {**from_json(summary), "signature": b64encode(signature).decode()}
         await closing_of(connection, month)
     else:
         zone = await time_zone(connection)
         for account, summary in await summaries(connection, month, zone, None, only=name):
-            if kind in (None, account.kind):
+            if account.kind is Kind.UNCLAIMED or not held:
                 provider = (await all_providers(connection, only=name)).get(name)
                 return summary | {"name": provider.name if provider else name, "payer": None}
     raise Refused(f"{name} has no entries and no balance in {month_text(month)}")
 
 
 async def statement(
-    connection: AsyncConnection, month: date, name: str, kind: Kind | None = None
+    connection: AsyncConnection, month: date, name: str, held: bool = False
 ) -> Summary:
-    summary = await month_summary(connection, month, name, kind)
+    summary = await month_summary(connection, month, name, held)
     account = Account(Kind(summary["account_kind"]), name)
     sums = (await current(connection, tables.url_sums)).c
     totals = (cast(func.sum(sums.credits), Text), cast(func.sum(sums.amount), Text))
