@@ -16,10 +16,14 @@ def allocate(total: int, weights: Sequence[int]) -> list[int]:
     whole = sum(weights)
     if total < 0 or whole <= 0 or min(weights) < 0:
         raise ValueError("only a positive total can be split, by weights that are not all zero")
-    divided = [divmod(total * weight, whole) for weight in weights]
-    parts = [part for part, _ in divided]
+    parts, rests = [], []
+    for weight in weights:
+        part, rest = divmod(total * weight, whole)
+        parts.append(part)
+        rests.append(rest)
     if left := total - sum(parts):
-        for index in sorted(range(len(parts)), key=lambda index: -divided[index][1])[:left]:
+        # A sort in reverse keeps equal ones in their order too.
+        for index in sorted(range(len(parts)), key=rests.__getitem__, reverse=True)[:left]:
             parts[index] += 1
     return parts
 
@@ -32,23 +36,22 @@ def divide(
     `accounts` lists each account's sources, in the order that settles ties.
     """
     kept = denominator * FULL_SUPPORT - sum(values)
-    credits = _among(accounts, UNIT, values, kept)
+    owed = [values[own[0]] if len(own) == 1 else sum(values[at] for at in own) for own in accounts]
+
+    def among(total: int, kept: int) -> list[int]:
+        # Among accounts first, so that more pages never win a provider more odd units.
+        parts = [0] * len(values)
+        for own, earned in zip(accounts, allocate(total, [*owed, kept]), strict=False):
+            if len(own) == 1:
+                parts[own[0]] = earned
+            else:
+                for at, part in zip(own, allocate(earned, [values[at] for at in own]), strict=True):
+                    parts[at] = part
+        return parts
+
+    credits = among(UNIT, kept)
     unsupported_credits = UNIT - sum(credits)
     if unsupported == "redistribute" and any(values):
         kept = 0
-        credits = _among(accounts, UNIT, values, kept)
-    return Split(credits, _among(accounts, revenue, values, kept), unsupported_credits)
-
-
-def _among(accounts: list[list[int]], total: int, values: list[int], kept: int) -> list[int]:
-    # Among accounts first, so that more pages never win a provider more odd units.
-    owed = [[values[position] for position in own] for own in accounts]
-    *earned, _ = allocate(total, [*map(sum, owed), kept])
-    parts = [0] * len(values)
-    for own, own_values, own_total in zip(accounts, owed, earned, strict=True):
-        if len(own) == 1:
-            parts[own[0]] = own_total
-        else:
-            for position, part in zip(own, allocate(own_total, own_values), strict=True):
-                parts[position] = part
-    return parts
+        credits = among(UNIT, kept)
+    return Split(credits, among(revenue, kept), unsupported_credits)

@@ -5,7 +5,7 @@ This scan shares no code with the one that posts, so each is a check on the othe
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TypedDict
 
 from worker.credit.allocation import divide
@@ -35,12 +35,15 @@ def recount(game: Game) -> Split:
     scale = math.lcm(*range(1, count + 1)) ** 3
     worth = list(accumulate([0, *corroboration, *[0] * count]))
     values = [0] * count
+    every = [0, *chain.from_iterable(scores)]
+    if min(every) < 0 or max(every) > FULL_SUPPORT:
+        raise ValueError("a score is out of range")
+    levels = (players, owners, range(count))
     for weight, *column in zip(weights, *scores, strict=True):
-        if column and not 0 <= min(column) <= max(column) <= FULL_SUPPORT:
-            raise ValueError("a score is out of range")
         height = weight * scale
-        members = sorted([(score * height, at) for at, score in enumerate(column) if score])
-        _share(members, (players, owners, range(count)), worth, values)
+        members = [(score * height, at) for at, score in enumerate(column) if score]
+        members.sort()
+        _share(members, levels, worth, values)
 
     accounts: dict[int, list[int]] = {}
     for at, number in enumerate(numbers):

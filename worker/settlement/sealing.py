@@ -21,7 +21,7 @@ from worker.settlement.books import lock_books
 SEAL_POSTINGS = 512
 NO_TEXT = bytes(TEXT_SUM_BYTES)
 _SEALS_IN_A_COMMIT = 32
-_AT_A_TIME = 32
+_AT_A_TIME, _PAUSE_S, _GENTLE_POSTINGS = 32, 0.05, 2048
 _LOOK_EVERY_S = 0.02
 
 # An insert holds this lock from before it draws an id until it commits or rolls back.
@@ -39,15 +39,15 @@ class ChainEnd(NamedTuple):
     hash: bytes = GENESIS
 
 
-async def seal(database: Database) -> ChainEnd:
-    """Everything that was committed before this call."""
+async def seal(database: Database, *, gently: bool = False) -> ChainEnd:
+    """Everything that was committed before this call. `gently` leaves room for other tasks."""
     # Before the lock: a writer that is waited for may be about to ask for it.
     horizon = await database.persist(settled_horizon)
     end = await database.persist(chain_end)
 
     async def seal_some(connection: AsyncConnection) -> ChainEnd:
         await lock_books(connection)
-        return await seal_up_to(connection, horizon)
+        return await seal_up_to(connection, horizon, gently)
 
     while end.through < horizon:
         end = await database.persist(seal_some)
@@ -75,7 +75,7 @@ async def settled_horizon(connection: AsyncConnection) -> int:
     return horizon
 
 
-async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
+async def seal_up_to(connection: AsyncConnection, horizon: int, gently: bool = False) -> ChainEnd:
     """A bounded part of the way. The books must be locked."""
     start = end = await chain_end(connection)
     if start.through >= horizon:
@@ -83,10 +83,12 @@ async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
     ids = await posting_ids(connection, start.through, horizon, SEAL_POSTINGS * _SEALS_IN_A_COMMIT)
     if not ids:
         raise Halt(f"posting {horizon} has been removed; run `maxshapley verify`")
+    # With many waiting, to keep up matters more.
+    pause_s = _PAUSE_S if gently and len(ids) <= _GENTLE_POSTINGS else 0
     for at in range(0, len(ids), SEAL_POSTINGS):
         own = ids[at : at + SEAL_POSTINGS]
         secret = secrets.token_bytes()
-        leaves, text_sums = await _leaves(connection, own, secret)
+        leaves, text_sums = await _leaves(connection, own, secret, pause_s)
         end = ChainEnd(end.number + 1, own[-1], node_hash(end.hash, Tree(leaves).root))
         await connection.execute(
             insert(seals).values(
@@ -98,7 +100,7 @@ async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
 
 
 async def _leaves(
-    connection: AsyncConnection, ids: list[int], secret: bytes
+    connection: AsyncConnection, ids: list[int], secret: bytes, pause_s: float
 ) -> tuple[bytes, bytes]:
     leaves, text_sums = [], []
     # A few at a time: this shares its process with answers that someone is waiting for.
@@ -106,6 +108,7 @@ async def _leaves(
         for sheet in await read_sheets(connection, ids[at : at + _AT_A_TIME]):
             text_sums.append(sheet.head.text_sum or NO_TEXT)
             leaves.append(leaf_of(sheet, game_of(sheet), secret, text_sums[-1]).hash)
+        await asyncio.sleep(pause_s)
     return b"".join(leaves), b"".join(text_sums)
 
 

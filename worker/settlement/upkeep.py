@@ -27,8 +27,8 @@ async def erase_expired(database: Database, retention_days: float) -> Counter[st
 async def upkeep(database: Database, retention_days: float | None) -> AsyncIterator[None]:
     """In the background. If the body ends by itself, once more after it."""
 
-    async def once() -> None:
-        await seal(database)
+    async def once(gently: bool) -> None:
+        await seal(database, gently=gently)
         SEALED_AT.set_to_current_time()
         if retention_days and (erased := await erase_expired(database, retention_days)):
             log.info("erased", **erased)
@@ -37,7 +37,7 @@ async def upkeep(database: Database, retention_days: float | None) -> AsyncItera
         while True:
             await asyncio.sleep(_EVERY_S)
             try:
-                await once()
+                await once(gently=True)
             except Exception as error:
                 # No credit depends on it, so the worker goes on. `SEALED_AT` shows the age.
                 cause = str(error) if isinstance(error, Halt | Park) else trace_of(error)
@@ -49,4 +49,4 @@ async def upkeep(database: Database, retention_days: float | None) -> AsyncItera
     finally:
         task.cancel()
         await asyncio.wait([task])
-    await once()
+    await once(gently=False)
