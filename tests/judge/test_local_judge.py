@@ -272,3 +272,35 @@ async def test_a_paraphrase_or_a_translation_is_paid_and_its_denial_is_not(judge
     scores = await best(judge, *paid, *unpaid, query="What did the study find?", answer=answer)
     assert min(scores[: len(paid)]) > HIGH
     assert max(scores[len(paid) :]) < LOW
+
+
+@pytest.mark.parametrize(
+    ("query", "answer", "source"),
+    [
+        (
+            "What does coffee do?",
+            "Coffee raises blood pressure in adults.",
+            "Tea raises hypertension risk among older people.",
+        ),
+        (
+            "How tall is the Harlow Tower?",
+            "The Harlow Tower is 310 metres tall.",
+            "La torre Harlow es una torre muy alta de la ciudad.",
+        ),
+        (
+            "Who built the Harlow Bridge?",
+            "The Harlow Bridge was built in 1874 by Peter Olsen.",
+            "Es ist falsch, dass die Harlow-Brücke 1874 von Peter Olsen gebaut wurde.",
+        ),
+    ],
+)
+async def test_what_is_only_near_in_meaning_is_not_paid(judge, query, answer, source):
+    assert (await best(judge, source, query=query, answer=answer))[0] < LOW
+
+
+async def test_a_page_that_calls_the_opposite_a_myth_is_paid(judge):
+    answer = "The Great Wall is not visible from space."
+    page = f"{answer} This is a common misconception."
+    assert (await best(judge, page, query="Can you see the Great Wall from space?", answer=answer))[
+        0
+    ] > HIGH

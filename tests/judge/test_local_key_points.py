@@ -152,8 +152,15 @@ def test_a_list_of_sources_keeps_its_facts_and_drops_its_references():
         ("The tower was closed in 1932 for two reasons", True),
         ("The tower was closed by Mira Olsen for these reasons", True),
         ("Here are the 2 main reasons", False),
+        ("As of 2024, here are the key facts", False),
     ],
 )
 def test_a_list_s_introduction_counts_if_it_states_a_fact(introduction, kept):
     found = texts(f"{introduction}:\n- ice\n- rust", "Why was the tower closed?")
     assert (introduction in found) == kept
+
+
+@pytest.mark.parametrize("before", ["Source: ", "Sources:\n- "])
+def test_a_citation_with_a_full_stop_is_no_fact(before):
+    answer = f"Most owls hunt at night.\n\n{before}Wikipedia, the free encyclopedia."
+    assert texts(answer, "When do owls hunt?") == ["Most owls hunt at night."]

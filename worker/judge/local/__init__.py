@@ -21,7 +21,7 @@ from worker.judge.local.words import words
 from worker.records import JudgeId, Judgement, Span
 
 # Raise this with any change to this package's code or models that can move a score.
-_DESIGN = 5
+_DESIGN = 6
 
 
 class LocalJudge:

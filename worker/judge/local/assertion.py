@@ -10,7 +10,7 @@ from worker.judge.local.key_points import Answer, KeyPoint, Role, part_held
 from worker.judge.local.models import Models
 from worker.judge.local.negation import has_negator, negates
 from worker.judge.local.sentences import sentence_spans
-from worker.judge.local.words import FUNCTION_TERMS, terms, words
+from worker.judge.local.words import FUNCTION_TERMS, is_english, terms, words
 from worker.records import Span
 
 # The models are slow, so each check is spent only on a score that reaches its threshold.
@@ -69,7 +69,13 @@ class Assertions:
         english = self._answer.english
         if support >= _CHECK_MEANING_FROM and not self._answer.denies:
             framed = frame(self._text, match.span, claim, len(own), english)
-            support *= self._left_standing(framed, match) if framed else 1
+            if framed and has_negator(point.text):
+                # After "it is not so", "that is a myth" agrees.
+                framed = Frame(framed.before, [])
+            if framed:
+                support *= self._left_standing(framed, match)
+            elif english and not is_english(passage):  # only its names and numbers are shared
+                support *= 1 - ramp(self._denying(edges(self._text, match.span, False)), *_DENYING)
         if support >= _CHECK_MEANING_FROM and english and statement and not quoted:
             support *= 1 - ramp(self._infer(passage, point.text).contradiction, *_CONTRADICTED)
         return support
@@ -79,6 +85,8 @@ class Assertions:
         sentence = self._text[slice(*span)]
         claimed, given = _numbers(terms(point.own)), _numbers(terms(sentence))
         if claimed and given - _numbers(self._answer.said) and claimed.isdisjoint(given):
+            return 0.0
+        if claimed and not given and not english:
             return 0.0
         # Embeddings barely see a "not", and only English has a model that does.
         if negates(sentence, point.sentence) or (

@@ -1,5 +1,6 @@
 """An answer as small statements, each with a weight. The sources play no part in this."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -22,6 +23,8 @@ _BORROWED_WORTH = 0.5
 _LEAST_SENTENCE_TERMS = 5
 _LEAST_INTRODUCTION_TERMS = 7
 _MAX_COUNT_DIGITS = 2
+_YEAR = re.compile(r"(19|20)\d\d")
+_ANNOUNCES = re.compile(r"\b(here|below|these) (are|is)\b|\bhere.s\b", re.IGNORECASE)
 _NO = frozenset(
     terms("no not nein nicht non não nee nie nu hayır không нет όχι لا नहीं 不是 いいえ")
 )
@@ -106,13 +109,16 @@ def _states_something(introduction: str, query: str) -> bool:
     """Whether a list's introduction has a fact of its own, and does not just announce the list."""
     asked = FUNCTION_TERMS.union(terms(query))
     fresh = [word for word in words(introduction) if word.term not in asked]
-    # A small number is likely to count the items.
-    if any(word.text[0].isdigit() and len(word.text) > _MAX_COUNT_DIGITS for word in fresh):
-        return True
-    if not is_english(introduction) or introduction.istitle():
+    # A small number is likely to count the items, and a year to date them.
+    numbers = [w.text for w in fresh if w.text[0].isdigit() and len(w.text) > _MAX_COUNT_DIGITS]
+    if not is_english(introduction):
+        return not all(map(_YEAR.fullmatch, numbers))
+    if introduction.istitle() or _ANNOUNCES.search(introduction):
         return False
     named = any(word.start and word.text[0].isupper() for word in fresh)
-    return has_verb(introduction) and (named or len(fresh) >= _LEAST_INTRODUCTION_TERMS)
+    return has_verb(introduction) and (
+        named or bool(numbers) or len(fresh) >= _LEAST_INTRODUCTION_TERMS
+    )
 
 
 def _is_few_words(text: str) -> bool:

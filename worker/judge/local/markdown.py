@@ -60,10 +60,8 @@ def _lines(blocks: list[SyntaxTreeNode], lead: str) -> Iterator[Line]:
             before_code = following is not None and following.type in _CODE
             for line in _WRAPPED.sub(" ", _text(block)).splitlines():
                 line = _BULLET.sub("", line.strip())
-                if heading := _REFERENCES.match(line):
+                if _REFERENCES.match(line):
                     introduction = line
-                    if not is_reference(rest := line[heading.end() :]):
-                        yield Line(rest)
                 elif block.type == "heading" and (number := _NUMBERED.match(line)):
                     introduction = line[number.end() :]  # an item of a list, set as a heading
                     yield Line(introduction)

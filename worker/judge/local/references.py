@@ -3,7 +3,7 @@
 import regex
 
 from worker.judge.local.clauses import has_verb
-from worker.judge.local.words import words
+from worker.judge.local.words import is_english, words
 
 _LEAST_STATEMENT_WORDS = 4
 _BIBLIOGRAPHIC = regex.compile(
@@ -18,7 +18,9 @@ _FULL_STOPS = (".", "!", "。", "।")
 def is_reference(item: str) -> bool:
     found = [word.text for word in words(item)]
     is_title = 2 * sum(word[0].isupper() for word in found[1:]) > len(found)
-    is_sentence = item.endswith(_FULL_STOPS) or has_verb(item)
+    # Not every verb is known, and none outside English. A citation too may end in a full stop.
+    may_lack_verb = not is_english(item) or any(word.isdigit() for word in found)
+    is_sentence = has_verb(item) or (item.endswith(_FULL_STOPS) and may_lack_verb)
     return (
         len(found) < _LEAST_STATEMENT_WORDS
         or is_title

@@ -53,14 +53,13 @@ class Restatements:
         # Embedding is slow, so it is not spent on a page that the answer draws its words from.
         if not points or not (whole or len(unsettled) == len(self.answer.key_points)):
             return
-        english = self.answer.english and not foreign
         if whole:
             candidates = [(span, points) for span in self._any(text)]
         else:
             candidates = _likeliest(text, points, unsettled)
         for span, sought in candidates:
             checkpoint()
-            found = list(self._restated(text[slice(*span)], span, sought, assertions, english))
+            found = list(self._restated(text[slice(*span)], span, sought, assertions, foreign))
             yield from ((at, level, span) for at, level in found)
             if not (whole or found):
                 return
@@ -80,12 +79,15 @@ class Restatements:
         span: Span,
         points: dict[int, KeyPoint],
         assertions: Assertions,
-        english: bool,
+        foreign: bool,
     ) -> Iterator[tuple[int, float]]:
+        english = self.answer.english and not foreign
         meaning, said = assertions.meaning(sentence), set(terms(sentence))
         cosines = {at: self._cosine(meaning, point.text) for at, point in points.items()}
         nearest = max(cosines.values())
         for at, point in points.items():
+            if not foreign and self._has_another_subject(point, said):
+                continue
             cosine = cosines[at]
             if point.role is Role.REPLY:
                 # Any sentence on the query is near "query reply", whether or not it has the reply.
@@ -98,6 +100,12 @@ class Restatements:
                 same = ramp(cosine, *_SAME)
             if same and (asserted := assertions.of_restatement(point, span, english)):
                 yield at, _MOST_SUPPORT * same * asserted
+
+    def _has_another_subject(self, point: KeyPoint, said: set[str]) -> bool:
+        """It keeps some of the claim's words but not its subject, which the models miss."""
+        subject = next(iter(point.worth), "")
+        is_missing = subject in self.answer.asked and subject not in said
+        return is_missing and not said.isdisjoint(point.worth)
 
     def _cosine(self, meaning: Vector, text: str) -> float:
         return float((meaning * self._meaning(text)).sum())
