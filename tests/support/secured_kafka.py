@@ -11,7 +11,8 @@ USER, PASSWORD = "worker", "open-sesame"
 class SecuredKafka(Kafka):
     def __init__(self, folder):
         super().__init__(folder)
-        self.secure_port = free_ports(1)[0]
+        # Drawn together, or the system may hand out one port twice.
+        self.port, self._controller_port, self.secure_port = free_ports(3)
         self.ca_file = folder / "ca.pem"
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.ca_file)
