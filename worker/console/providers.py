@@ -50,12 +50,12 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         statements = await statement_months(connection, name)
         registered = (await all_providers(connection, only=name)).get(name)
         by_day = await earnings.by_day(connection, name, *days_of(month), limit=None)
-        months = await _months(connection, name, *PAYEES)
+        # A provider and a held domain may have one name. Each has statements of its own.
+        own_lines, held_lines = [await _month_lines(connection, name, kind) for kind in PAYEES]
+        months = _summed([*own_lines, *held_lines])
         urls_month = month or max((at for at in months if months[at].credits > 0), default=None)
         urls = await best_urls(connection, name, urls_month, _BEST_URLS) if urls_month else []
         accounts = await balances(connection, name)
-        # A provider and a held domain may have one name. Each has statements of its own.
-        own_months, held_months = [await _months(connection, name, kind) for kind in PAYEES]
         unique = await uniqueness(connection, name)
     if not (statements or registered or visit.caller.provider):
         raise no_such("provider")
@@ -75,15 +75,17 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         urls=urls,
         urls_month=urls_month,
         statements={read_month(line.month): line.closed for line in statements},
-        own_months=own_months,
-        held_months=held_months,
+        own_months=_summed(own_lines),
+        held_months=_summed(held_lines),
         unique=unique,
     )
 
 
-async def _months(connection: Any, name: str, *kinds: Kind) -> dict[date, Balance]:
-    page = await earnings.by_month(connection, name, limit=None, kinds=kinds)
-    return _summed((read_month(line.month), line) for line in page.items)
+async def _month_lines(
+    connection: Any, name: str, kind: Kind
+) -> list[tuple[date, earnings.Earned]]:
+    page = await earnings.by_month(connection, name, limit=None, kinds=[kind])
+    return [(read_month(line.month), line) for line in page.items]
 
 
 def _summed(lines: Iterable[tuple[date, earnings.Earned]]) -> dict[date, Balance]:
