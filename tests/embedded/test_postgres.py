@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import stat
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -29,6 +30,14 @@ def processes_in(folder):
         for process in psutil.process_iter(["cwd"])
         if (process.info["cwd"] or "").startswith(str(folder))
     ]
+
+
+def ports_of(processes):
+    ports = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):  # a backend ends with its connection
+            ports += process.net_connections("inet")
+    return ports
 
 
 async def held_open(maxshapley):
@@ -57,7 +66,7 @@ async def test_only_its_owner_can_reach_it(maxshapley, home):
         assert (folder.stat().st_uid, stat.S_IMODE(folder.stat().st_mode)) == (os.geteuid(), 0o700)
     servers = processes_in(home)
     assert servers
-    assert [port for server in servers for port in server.net_connections("inet")] == []
+    assert ports_of(servers) == []
     maxshapley.end_all()
     assert not sockets.exists()
 
@@ -66,8 +75,11 @@ async def test_it_recovers_after_everything_is_killed(maxshapley, home):
     command = await held_open(maxshapley)
     command.kill()
     command.wait()
-    for process in processes_in(home):
-        process.kill()
+    # One may end by itself once another is killed, and the server may start others in its place.
+    while processes := processes_in(home):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
     assert maxshapley.json("balances")[0]["credits"] == "0.5"
     assert processes_in(home) == []
 
@@ -105,7 +117,7 @@ async def test_dev_takes_answers_until_ctrl_c_and_leaves_nothing_running(
     file = write_lines(tmp_path / "e.jsonl", [event()])
     maxshapley("send", file, kafka_bootstrap_servers=address)
     await eventually(lambda: maxshapley.json("balances"))
-    ports = [port for server in processes_in(home) for port in server.net_connections("inet")]
+    ports = ports_of(processes_in(home))
     assert {port.laddr.ip.removeprefix("::ffff:") for port in ports} == {"127.0.0.1"}
     dev.send_signal(signal.SIGINT)
     assert dev.wait() == 0
