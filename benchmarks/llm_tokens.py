@@ -50,8 +50,8 @@ async def measure(row: Labelled, local: Judge) -> tuple[int, int, int, int]:
         choice = {"message": {"content": json.dumps(reply)}, "finish_reason": "stop"}
         return httpx.Response(200, json={"choices": [choice], "usage": {"prompt_tokens": tokens}})
 
-    async with httpx.AsyncClient(transport=httpx.MockTransport(answer)) as client:
-        judged = await LlmJudge(Backend(client, SETTINGS), SETTINGS).judge(row.event)
+    backend = Backend(httpx.MockTransport(answer), SETTINGS)
+    judged = await LlmJudge(backend, SETTINGS).judge(row.event)
     read = sum(any(judged.scores[position]) for position in row.relevant)
     return judged.usage.requests, judged.usage.input_tokens, schema_tokens, read
 

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from tests.support.events import OWLS, model, source
-from tests.support.llm_stub import error
+from tests.support.llm_stub import LlmStub, error
 from worker.errors import Failed, Halt
 from worker.judge import open_judge
 from worker.judge.llm.faults import retry_after_s
@@ -184,3 +184,16 @@ async def test_a_server_that_echoes_the_request_puts_no_text_in_the_message(llm,
 async def test_a_server_that_does_not_speak_tls_halts(llm, settings):
     with pytest.raises(Halt, match="no TLS"):
         await scores(settings(llm_base_url=llm.url.replace("http:", "https:")))
+
+
+async def test_the_environments_proxy_is_used_unless_the_host_is_exempt(llm, settings, monkeypatch):
+    for name in ("http_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    with LlmStub() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
+        assert await scores(settings()) == RIGHT
+        assert (len(proxy.asked), len(llm.asked)) == (2, 0)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        assert await scores(settings()) == RIGHT
+        assert (len(proxy.asked), len(llm.asked)) == (2, 2)

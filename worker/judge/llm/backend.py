@@ -2,21 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import aiohttp
 import httpx
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from worker.errors import Failed, Halt, Retry
 from worker.judge.llm.dialects import DIALECTS, Completion, Prompt
-from worker.judge.llm.faults import Turned, Unusable, connection_fault, fault_of, wrapped_status
+from worker.judge.llm.faults import Turned, Unusable, fault_of, wrapped_status
 from worker.judge.llm.pacing import Pace
 from worker.judge.llm.passages import estimate_tokens
 from worker.judge.llm.prompts import PROBE
+from worker.judge.llm.wire import exchange
 from worker.records import Usage
 from worker.retry import until_done
 from worker.settings import Settings
@@ -25,14 +25,13 @@ from worker.telemetry import LLM_REQUESTS, LLM_TOKENS
 T = TypeVar("T")
 
 ATTEMPTS = 3
-_MAX_REPLY_BYTES = 2**20
 _INPUT_TOKENS = LLM_TOKENS.labels("input")
 _OUTPUT_TOKENS = LLM_TOKENS.labels("output")
 
 
 class Backend:
-    def __init__(self, client: httpx.AsyncClient, settings: Settings) -> None:
-        self._client = client
+    def __init__(self, transport: httpx.AsyncBaseTransport, settings: Settings) -> None:
+        self._transport = transport
         self._dialect = DIALECTS[settings.llm_api or "openai"]
         self._key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
         base = httpx.URL(str(settings.llm_base_url))
@@ -53,7 +52,6 @@ class Backend:
         self._slots = asyncio.Semaphore(settings.llm_max_concurrency)
         self._requests = Pace(settings.llm_requests_per_minute)
         self._tokens = Pace(settings.llm_tokens_per_minute)
-        self._paces_tokens = settings.llm_tokens_per_minute is not None
         self._quiet_until = 0.0
         self._probing = asyncio.Lock()
         self._halt: str | None = None
@@ -83,50 +81,36 @@ class Backend:
                 self._halt = f"{turned}. It said: {turned.detail}"
                 raise Halt(self._halt) from None
 
-    async def _complete(self, prompt: Prompt, usage: Usage) -> Completion:
-        return await until_done("llm", lambda: self._attempt(prompt, usage))
+    def _complete(self, prompt: Prompt, usage: Usage) -> Awaitable[Completion]:
+        return until_done("llm", lambda: self._attempt(prompt, usage))
 
     async def _attempt(self, prompt: Prompt, usage: Usage) -> Completion:
-        estimate = estimate_tokens(prompt.instruction + prompt.data) if self._paces_tokens else 0
+        paced = self._tokens.is_limited
+        estimate = estimate_tokens(prompt.instruction + prompt.data) if paced else 0
         async with self._slots:
             if (quiet_s := self._quiet_until - time.monotonic()) > 0:
                 await asyncio.sleep(quiet_s)
-            await self._tokens.take(estimate)
-            await self._requests.take(1)
+            if paced:
+                await self._tokens.take(estimate)
+            if self._requests.is_limited:
+                await self._requests.take(1)
             if self._halt:
                 raise Halt(self._halt)
             usage.requests += 1
             LLM_REQUESTS.inc()
-            response, body = await self._post(prompt)
+            response, body = await exchange(self._transport, self._request(prompt), self._timeout_s)
         completion = self._read(response, body)
         usage.input_tokens += completion.input_tokens
         usage.output_tokens += completion.output_tokens
         _INPUT_TOKENS.inc(completion.input_tokens)
         _OUTPUT_TOKENS.inc(completion.output_tokens)
-        if counted := completion.input_tokens + completion.output_tokens:
+        if paced and (counted := completion.input_tokens + completion.output_tokens):
             self._tokens.charge(counted - estimate)
         return completion
 
-    async def _post(self, prompt: Prompt) -> tuple[httpx.Response, bytes]:
+    def _request(self, prompt: Prompt) -> httpx.Request:
         content = to_json(_merged(self._dialect.body(prompt), self.options))
-        request = httpx.Request("POST", self._url, headers=self._headers, content=content)
-        body = b""
-        try:
-            # httpx's timeouts are for each read, and a trickle never meets them.
-            async with asyncio.timeout(self._timeout_s):
-                response = await self._client.send(request, stream=True)
-                try:
-                    async for chunk in response.aiter_bytes():
-                        body += chunk
-                        if len(body) > _MAX_REPLY_BYTES:
-                            raise Unusable("the reply is over 1 MiB")
-                finally:
-                    await response.aclose()
-        except TimeoutError:
-            raise Retry(f"the LLM server took more than {self._timeout_s:g} s") from None
-        except (httpx.RequestError, aiohttp.ClientError) as error:
-            raise connection_fault(error.__cause__ or error, self._url.host) from None
-        return response, body
+        return httpx.Request("POST", self._url, headers=self._headers, content=content)
 
     def _read(self, response: httpx.Response, body: bytes) -> Completion:
         status = response.status_code

@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 Tokens = Annotated[int, Field(ge=0, lt=2**31)] | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Prompt:
     instruction: str  # ours alone
     data: str  # users' and publishers' text goes here and nowhere else
     schema: dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Completion:
     text: str
     finished: bool

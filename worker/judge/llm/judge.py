@@ -111,13 +111,11 @@ class LlmJudge:
             raise Unusable("a key point is too long to be scored", reply)
         return points
 
-    async def _score(
+    def _score(
         self, points: list[str], text: str, reading: Reading, usage: Usage
-    ) -> list[int]:
+    ) -> Awaitable[list[int]]:
         prompt = prompts.scoring_prompt([points[c] for c in reading.claims], reading.text_in(text))
-        return await self._ask(
-            prompt, partial(prompts.read_scores, count=len(reading.claims)), usage
-        )
+        return self._ask(prompt, partial(prompts.read_scores, count=len(reading.claims)), usage)
 
     async def _ask(self, prompt: Prompt, read: Callable[[str], T], usage: Usage) -> T:
         key = self._cache.key(prompt)
@@ -134,6 +132,8 @@ def _short_hash(data: bytes) -> str:
 
 async def _all(calls: Sequence[Callable[[], Awaitable[T]]], at_once: int) -> list[T]:
     """Every result. One failure fails the judgement, so it cancels the other requests."""
+    if len(calls) == 1:
+        return [await calls[0]()]
     results: dict[int, T] = {}
     waiting = enumerate(calls)
 

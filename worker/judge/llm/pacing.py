@@ -9,17 +9,17 @@ _BURST_S = 1.0
 
 class Pace:
     def __init__(self, per_minute: float | None) -> None:
+        self.is_limited = per_minute is not None
         self._seconds_each = 60 / per_minute if per_minute else 0.0
         self._paid_off_at = 0.0
         self._queue = asyncio.Lock()
 
     async def take(self, amount: int) -> None:
         """Wait, in turn, until what was taken before is paid off."""
-        if self._seconds_each:
-            async with self._queue:
-                if (wait_s := self._paid_off_at - time.monotonic()) > 0:
-                    await asyncio.sleep(wait_s)
-                self.charge(amount)
+        async with self._queue:
+            if (wait_s := self._paid_off_at - time.monotonic()) > 0:
+                await asyncio.sleep(wait_s)
+            self.charge(amount)
 
     def charge(self, amount: int) -> None:
         """Count `amount` without waiting. A negative one gives back what was overestimated."""

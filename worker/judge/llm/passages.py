@@ -1,8 +1,9 @@
 """Fitting text into a model's context, whose tokenizer we do not have."""
 
-import json
 import re
 import string
+
+import orjson
 
 from worker.records import Span
 
@@ -19,7 +20,7 @@ _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{4,}\])")
 
 def quoted(text: str) -> str:
     """A JSON string, which no text can close or break out of."""
-    escaped = json.dumps(text, ensure_ascii=False)
+    escaped = orjson.dumps(text).decode()
     if "<" not in escaped and "[" not in escaped:
         return escaped
     return _CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped)

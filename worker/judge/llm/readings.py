@@ -13,7 +13,7 @@ _TOKENS_FOR_A_GAP = 4
 TOKENS_AROUND_A_CLAIM = 8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reading:
     claims: list[int]
     spans: list[Span]
@@ -50,16 +50,21 @@ class Planner:
             yield group, used
 
 
-def _packed(text: str, spans: list[Span], tokens: int) -> Iterator[list[Span]]:
-    pack: list[Span] = []
+def _packed(text: str, spans: list[Span], tokens: int) -> list[list[Span]]:
+    parts = [
+        (offset + start, offset + end)
+        for offset, stop in spans
+        for start, end in passages(text[offset:stop], tokens)
+    ]
+    if len(parts) == 1:
+        return [parts]
+    packs: list[list[Span]] = []
     used = 0
-    for offset, stop in spans:
-        for start, end in passages(text[offset:stop], tokens):
-            size = estimate_tokens(quoted(text[offset + start : offset + end]))
-            if pack and used + size > tokens:
-                yield pack
-                pack, used = [], 0
-            pack.append((offset + start, offset + end))
-            used += size + _TOKENS_FOR_A_GAP
-    if pack:
-        yield pack
+    for start, end in parts:
+        size = estimate_tokens(quoted(text[start:end]))
+        if not packs or used + size > tokens:
+            packs.append([])
+            used = 0
+        packs[-1].append((start, end))
+        used += size + _TOKENS_FOR_A_GAP
+    return packs

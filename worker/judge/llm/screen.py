@@ -46,13 +46,13 @@ _FILLER = frozenset(
 Worth = dict[str, float]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Selection:
     claims: list[int]
     spans: list[Span]  # in the text's order
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Piece:
     span: Span
     stems: set[str]
