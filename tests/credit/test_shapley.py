@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import permutations, product
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -116,3 +117,11 @@ def test_additivity_over_key_points(game):
 def test_two_hundred_sources_stay_exact():
     scores = [[50 * (at + 1)] for at in range(200)]
     assert values(scores, [1])[-1] == sum(Fraction(50, reaching) for reaching in range(1, 201))
+
+
+@pytest.mark.parametrize("heaviest", [1, 2**20, 2**40, 2**62])
+@pytest.mark.parametrize("sources_each", [1, 4, 40])
+def test_the_highest_scores_and_weights_do_not_overflow(heaviest, sources_each):
+    players = [at // sources_each for at in range(200)]
+    shares = values([[10_000, 10_000]] * 200, [heaviest, 1], [players], [10**7, 1])
+    assert shares == [50] * 200

@@ -1,19 +1,10 @@
 """Which sources play as one: a provider's pages, and copies of one text."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import combinations
 
-import numpy as np
-
-# Texts are copies when this part of their 8-byte runs, taken together, stands in both.
-# Above a half, so that a page which joins two texts is not a copy of each.
-COPY_RESEMBLANCE = 0.55
-_SKETCH_SIZE = 256
-_RUN_BYTES = 8
-_NOT_WORD = re.compile(r"\W+")
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+from worker.credit.sketch import Sketch
 
 
 def number_players(
@@ -60,27 +51,10 @@ def _supported(scores: Sequence[int]) -> set[int]:
 
 
 def _copies(texts: Sequence[str], positions: list[int]) -> list[set[int]]:
-    sketches = {at: _sketch(texts[at]) for at in positions}
+    sketches = {at: Sketch(texts[at]) for at in positions}
     groups = {at: {at} for at in positions}
     for one, other in combinations(positions, 2):
-        if groups[one] is not groups[other] and _resemble(sketches[one], sketches[other]):
+        if groups[one] is not groups[other] and sketches[one].resembles(sketches[other]):
             joined = groups[one] | groups[other]
             groups.update(dict.fromkeys(joined, joined))
     return [group for at, group in groups.items() if len(group) > 1 and at == min(group)]
-
-
-def _sketch(text: str) -> set[int]:
-    """A sample of the text's runs of bytes, drawn alike for every text, in any script."""
-    letters = _NOT_WORD.sub("", text.casefold()).encode().ljust(_RUN_BYTES)
-    runs = np.ndarray(len(letters) - _RUN_BYTES + 1, dtype=">u8", buffer=letters, strides=1)
-    mixed = np.sort(runs * _MIXER)
-    distinct = mixed[np.append(True, mixed[1:] != mixed[:-1])]
-    return set(distinct[:_SKETCH_SIZE].tolist())
-
-
-def _resemble(one: set[int], other: set[int]) -> bool:
-    shared = one & other
-    if len(shared) < COPY_RESEMBLANCE * min(len(one), len(other)):
-        return False
-    sample = sorted(one | other)[:_SKETCH_SIZE]
-    return len(shared.intersection(sample)) >= COPY_RESEMBLANCE * len(sample)
