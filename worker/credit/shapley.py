@@ -109,7 +109,7 @@ def _share_steps(
     if sizes is not None:
         starts = sizes.cumsum() - sizes
         steps[:, :, starts] = heights[:, :, starts]
-    earned = steps * portions.take(reaching, axis=1)
+    earned: Limbs = steps * portions.take(reaching, axis=1)
     if sizes is not None:
         # Each group climbs from nothing.
         earned[:, :, starts[1:]] -= np.add.reduceat(earned, starts, axis=2)[:, :, :-1]

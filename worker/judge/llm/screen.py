@@ -6,10 +6,11 @@ is left out only where both it and the claims are English.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
+from itertools import compress
 
 import py3langid
 
@@ -32,8 +33,11 @@ _SENTENCE = re.compile(
     re.MULTILINE,
 )
 _OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f]{2}")
-_ONLY_ENGLISH = re.compile(
-    r"\b(?:the|and|with|that|this|these|from|were|have|you|your|they|their|which|when|would)\b"
+_SPACED = bytes(code if _WORD.match(chr(code)) else ord(" ") for code in range(256))
+_ONLY_ENGLISH = frozenset(
+    _WORD.findall(
+        "the and with that this these from were have you your they their which when would"
+    )
 )
 _FILLER = frozenset(
     _WORD.findall(
@@ -75,20 +79,19 @@ class Screen:
         pieces = list(_pieces(text))
         chosen = {at for at, piece in enumerate(pieces) if not piece.english}
         has_other_language = bool(chosen)
-        stems = set().union(*(piece.stems for piece in pieces))
-        held = [_part(worth, stems) for worth in self._worths]
+        holders: dict[str, list[int]] = {}
+        for at, piece in enumerate(pieces):
+            for stem in piece.stems & self._claims_stems:
+                holders.setdefault(stem, []).append(at)
+        held = [_part(worth, holders) for worth in self._worths]
         if not any(held):
             # With no word in common there is nothing to choose by, and it may be a paraphrase.
             return whole
         nearest = nlargest(_LEAST_CLAIMS, every_claim, key=held.__getitem__)
         claims = [c for c in every_claim if held[c] >= LIKELY or c in nearest]
         for claim in claims:
-            worth = self._worths[claim]
-            parts = {
-                at: _part(worth, p.stems) for at, p in enumerate(pieces) if p.stems & worth.keys()
-            }
             most = _PIECES_FOR_LIKELY if held[claim] >= LIKELY else _PIECES_FOR_UNLIKELY
-            chosen.update(nlargest(most, parts, key=parts.__getitem__))
+            chosen.update(_best_pieces(self._worths[claim], holders, len(pieces))[:most])
         spans: list[Span] = []
         for at in sorted(chosen):
             start, end = pieces[at].span
@@ -115,6 +118,20 @@ class Screen:
         claims_with = Counter(stem for own in stems for stem in own)
         return [{stem: claims_with[stem] ** -0.5 for stem in own} for own in stems]
 
+    @cached_property
+    def _claims_stems(self) -> set[str]:
+        return set().union(*self._worths)
+
+
+def _best_pieces(worth: Worth, holders: dict[str, list[int]], count: int) -> list[int]:
+    """Those that hold any of a claim's words, best first."""
+    held = [0.0] * count
+    for stem, value in worth.items():
+        for at in holders.get(stem, ()):
+            held[at] += value
+    whole = sum(worth.values())
+    return sorted(compress(range(count), held), key=lambda at: -held[at] / whole)
+
 
 def _pieces(text: str) -> Iterator[_Piece]:
     sentences: list[re.Match[str]] = []
@@ -140,14 +157,22 @@ def _is_english(text: str) -> bool:
         return False
     words = len(text.split())
     # One "the" may be part of a title in a sentence of any language.
-    if words < _LEAST_WORDS_TO_TELL or len(_ONLY_ENGLISH.findall(text)) >= max(2, words / 10):
+    telling = sum(map(_ONLY_ENGLISH.__contains__, _words(text)))
+    if words < _LEAST_WORDS_TO_TELL or telling >= max(2, words / 10):
         return True
     return bool(py3langid.classify(text)[0] == "en")
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:_STEM_CHARS] for word in set(_WORD.findall(text.lower())) - _FILLER}
+    return {word[:_STEM_CHARS] for word in set(_words(text.lower())) - _FILLER}
 
 
-def _part(worth: Worth, stems: set[str]) -> float:
+def _words(text: str) -> list[str]:
+    # The pattern alone would do the same, in four times as long.
+    if text.isascii():
+        return text.encode().translate(_SPACED).decode().split()
+    return _WORD.findall(text)
+
+
+def _part(worth: Worth, stems: Container[str]) -> float:
     return sum(value for stem, value in worth.items() if stem in stems) / (sum(worth.values()) or 1)
