@@ -26,8 +26,7 @@ Work = Callable[[Settings], Awaitable[bool | None]]
 
 def execute(work: Work, *, until_stopped: bool = False) -> NoReturn:
     """`work` returns False to fail. A signal cancels it, and its clean-up still runs."""
-    # With thousands of tasks alive, the default has the collector take a tenth of the CPU.
-    gc.set_threshold(50_000, 20)
+    spare_the_collector()
     try:
         settings = load_settings()
         configure_logs(settings.log_level)
@@ -37,6 +36,11 @@ def execute(work: Work, *, until_stopped: bool = False) -> NoReturn:
     except (Halt, Retry, Park, Refused) as fault:
         complain(f"maxshapley: {plain(str(fault))}")
         sys.exit(FAILED if isinstance(fault, Refused) else HALTED)
+
+
+def spare_the_collector() -> None:
+    # With thousands of tasks alive, the default has it take a tenth of the CPU.
+    gc.set_threshold(50_000, 20)
 
 
 def on_ledger(work: Callable[[Settings, "Database"], Awaitable[bool | None]]) -> NoReturn:
