@@ -15,14 +15,19 @@ if TYPE_CHECKING:
 
 
 def migrate() -> None:
-    """Create or upgrade the ledger's tables."""
+    """Create or upgrade the ledger's tables, and grant its roles what they need."""
     from worker.cli.process import execute
+    from worker.ledger.roles import grant
     from worker.ledger.tables import REVISION
     from worker.storage import open_database
 
     async def work(settings: Settings) -> None:
-        async with open_database(settings, migrate=True):
+        async with open_database(settings, migrate=True) as database:
             print(f"The ledger is at revision {REVISION}.")
+            async with database.transaction() as connection:
+                roles = await grant(connection)
+        if roles:
+            print(f"Privileges are set for {', '.join(roles)}.")
 
     execute(work)
 

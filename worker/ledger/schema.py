@@ -18,8 +18,13 @@ _FOLDERS = (Path(__file__).parent / "migrations", Path(__file__).parents[2] / "m
 async def migrate(connection: AsyncConnection) -> None:
     if await _revision(connection) != REVISION:
         # Several processes may start at once; the later ones find nothing left to do.
-        await connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        await lock_schema(connection)
         await connection.run_sync(_upgrade)
+
+
+async def lock_schema(connection: AsyncConnection) -> None:
+    """Until the transaction ends, nobody else migrates or grants."""
+    await connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
 
 
 async def require_current(connection: AsyncConnection) -> None:
