@@ -37,6 +37,7 @@ _WEIGHT_DECIMALS = 4
 Lower = BeforeValidator(lambda value: value.strip().lower())
 Upper = BeforeValidator(lambda value: value.strip().upper())
 Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Replicas = Annotated[int, Field(gt=0, lt=2**15)]
 Weight = Annotated[Decimal, Field(gt=0, le=1000, decimal_places=_WEIGHT_DECIMALS)]
 Price = Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=DECIMALS)]
 _DEFAULT_LIMITS = Limits()
@@ -87,6 +88,8 @@ class Settings(BaseSettings):
     kafka_alerts_topic: Topic = "maxshapley.alerts"
     kafka_group: str = "maxshapley"
     kafka_partitions: PositiveInt = 12
+    kafka_replicas: Replicas | None = None
+    kafka_min_insync_replicas: Replicas | None = None
     kafka_session_timeout_s: PositiveFloat = 15
     kafka_max_poll_interval_s: PositiveFloat = 300
     kafka_security_protocol: Annotated[
@@ -225,6 +228,11 @@ class Settings(BaseSettings):
             raise ValueError(f"TLS files need {PREFIX}KAFKA_SECURITY_PROTOCOL=SSL or SASL_SSL")
         if self.kafka_topic == self.kafka_results_topic:
             raise ValueError(f"{PREFIX}KAFKA_RESULTS_TOPIC must differ from {PREFIX}KAFKA_TOPIC")
+        # Kafka would create such a topic, though it could never have that many in sync.
+        if (self.kafka_min_insync_replicas or 1) > (self.kafka_replicas or 1):
+            raise ValueError(
+                f"{PREFIX}KAFKA_MIN_INSYNC_REPLICAS needs as many {PREFIX}KAFKA_REPLICAS or more"
+            )
         return self
 
     def _need(self, what: str, *names: str) -> None:

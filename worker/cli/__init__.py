@@ -17,6 +17,7 @@ from worker.cli import (
     serve,
     statements,
     tokens,
+    topics,
 )
 from worker.cli.arguments import TAKES_NEGATIVES
 
@@ -58,6 +59,7 @@ app.add_typer(providers.app, name="providers")
 app.add_typer(months.pool, name="pool")
 app.add_typer(payouts.app, name="payouts")
 app.add_typer(tokens.app, name="tokens")
+app.add_typer(topics.app, name="topics")
 
 
 def main() -> None:

@@ -12,11 +12,12 @@ from worker.errors import Halt, Retry
 from worker.health import serve_health
 from worker.live import metrics
 from worker.live.alerting import raise_alerts, show_last_window
-from worker.live.framework import faust_app, own_topic
+from worker.live.framework import faust_app
 from worker.live.view import View
 from worker.retry import report_passing, until_done
 from worker.settings import Settings
-from worker.stream.cluster import STOP_TIMEOUT_S, ensure_topics, sorted_errors
+from worker.stream.cluster import STOP_TIMEOUT_S, sorted_errors
+from worker.stream.cluster.topics import all_topics, create_missing
 from worker.telemetry import log, trace_of
 
 _CHECK_EVERY_S = 1.0
@@ -24,9 +25,9 @@ _CHECK_EVERY_S = 1.0
 
 async def run_live(settings: Settings) -> bool:
     """Until cancelled. False if Faust failed. The process must end after it, and hold no worker."""
-    if settings.kafka_alerts_topic in (settings.kafka_topic, settings.kafka_results_topic):
-        raise Halt("MAXSHAPLEY_KAFKA_ALERTS_TOPIC must differ from the other two topics")
-    await until_done("kafka", lambda: ensure_topics(settings))
+    # Not the answers topic, so that its login needs no right to users' events.
+    topics = [topic for topic in all_topics(settings) if topic.name != settings.kafka_topic]
+    await until_done("kafka", lambda: create_missing(settings, topics))
     live = _Live(settings)
     async with AsyncExitStack() as stack:
         if settings.metrics_port:
@@ -78,7 +79,6 @@ class _Live:
         log.info("stopped")
 
     async def _start(self) -> None:
-        await own_topic(self._app, self._settings.kafka_alerts_topic, {}).declare()
         await self._app.start()
         log.info("started", topic=self._settings.kafka_results_topic, group=self._app.conf.id)
 

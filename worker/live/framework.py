@@ -1,7 +1,6 @@
 """Faust, set up to reach our cluster and to do nothing that was not asked of it."""
 
 import logging
-import re
 from typing import Any
 
 import faust
@@ -12,6 +11,7 @@ from faust.types.auth import CredentialsT
 
 from worker.settings import Settings
 from worker.stream.cluster import client_options
+from worker.stream.cluster.topics import live_group
 
 
 class _App(faust.App):
@@ -51,7 +51,7 @@ def faust_app(settings: Settings) -> faust.App:
     options = client_options(settings)
     session_s = settings.kafka_session_timeout_s
     return _App(
-        f"{settings.kafka_group}-live",
+        live_group(settings),
         # Or variables such as BROKER_URL, meant for another program, would win over ours.
         env={},
         broker=[f"kafka://{host.strip()}" for host in options["bootstrap_servers"].split(",")],
@@ -66,23 +66,11 @@ def faust_app(settings: Settings) -> faust.App:
         value_serializer="raw",
         store="memory://",
         table_standby_replicas=0,
+        topic_allow_declare=False,
         topic_disable_leader=True,
         web_enabled=False,
         PartitionAssignor=_AllToOne,
         Table=_OnePartitionTable,
-    )
-
-
-def own_topic(app: faust.App, name: str, config: dict[str, object]) -> faust.TopicT:
-    """One partition, with the broker's default replication."""
-    return app.topic(
-        re.sub(r"[^A-Za-z0-9._-]", "_", name),
-        partitions=1,
-        replicas=-1,
-        config=config,
-        internal=True,
-        acks=False,
-        allow_empty=True,
     )
 
 

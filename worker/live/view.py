@@ -5,17 +5,14 @@ import uuid
 
 import faust
 
-from worker.live.framework import own_topic
 from worker.live.metrics import RESULTS
 from worker.live.observation import Observation, observe, pack, unpack
 from worker.live.windows import Windows
 from worker.settings import Settings
+from worker.stream.cluster.topics import changelog_name
 
 _BATCH = 500
 _BATCH_WAIT_S = 0.5
-_HOUR_MS = 3_600_000
-# Only a closed segment is compacted, and a restart reads all that is left.
-_CHANGELOG = {"cleanup.policy": "compact", "segment.ms": _HOUR_MS, "delete.retention.ms": _HOUR_MS}
 
 
 class View:
@@ -32,7 +29,9 @@ class View:
             "windows",
             key_type=bytes,
             value_type=bytes,
-            changelog_topic=own_topic(app, f"{app.conf.id}-windows-changelog", _CHANGELOG),
+            changelog_topic=app.topic(
+                changelog_name(settings), partitions=1, internal=True, acks=False, allow_empty=True
+            ),
             on_changelog_event=self._recover,
         )
         app.agent(app.topic(settings.kafka_results_topic), name="count")(self._count)

@@ -2,17 +2,16 @@
 
 import asyncio
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 from aiokafka import errors
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import collect_hosts, create_conn
 
 from worker.errors import Halt, Retry
 from worker.settings import Settings
-from worker.telemetry import log
 
 STOP_TIMEOUT_S = 5
 # Room for the event's key and the batch's framing.
@@ -44,25 +43,14 @@ def client_options(settings: Settings) -> dict[str, Any]:
     }
 
 
-async def ensure_topics(settings: Settings) -> None:
-    """Create what is missing. Left to the broker, a topic has one partition and 1 MB records."""
+@asynccontextmanager
+async def open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
     options = client_options(settings)
     admin = AIOKafkaAdminClient(**options)
     try:
         with sorted_errors():
             await _start(admin, options)
-            wanted = {settings.kafka_topic, settings.kafka_results_topic}
-            config = {"max.message.bytes": str(settings.max_event_bytes + RECORD_OVERHEAD_BYTES)}
-            for name in sorted(wanted - set(await admin.list_topics())):
-                # With no assignments and a factor of -1, the broker's default replication holds.
-                topic = NewTopic(name, settings.kafka_partitions, 1, topic_configs=config)
-                topic.replication_factor = -1
-                _, code, *_ = (await admin.create_topics([topic])).topic_errors[0]
-                outcome = errors.for_code(code)
-                if outcome is errors.NoError:
-                    log.info("created topic", topic=name)
-                elif outcome is not errors.TopicAlreadyExistsError:
-                    raise outcome(f"topic {name} is missing and cannot be created")
+            yield admin
     finally:
         await admin.close()
 
