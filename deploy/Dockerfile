@@ -7,8 +7,10 @@ FROM ${BASE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 COPY . .
+# py-rattler only installs the private PostgreSQL and Kafka, and is a sixth of the whole.
 RUN python -m venv --without-pip /opt/maxshapley \
-    && pip --python /opt/maxshapley/bin/python install --constraint constraints.txt .
+    && pip --python /opt/maxshapley/bin/python install --constraint constraints.txt . \
+    && pip --python /opt/maxshapley/bin/python uninstall --yes py-rattler
 
 FROM build AS models
 # The judge fetches and converts its models the first time that it runs.
