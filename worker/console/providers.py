@@ -14,7 +14,7 @@ from worker.months import read_month
 from worker.queries import earnings
 from worker.queries.earnings import PAYEES
 from worker.queries.lines import statement_months
-from worker.queries.overview import best_urls, top_providers, totals_by_month
+from worker.queries.overview import top_providers, totals_by_month
 from worker.queries.uniqueness import uniqueness
 from worker.records import Account, Kind
 from worker.settlement.providers import all_providers
@@ -54,7 +54,7 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         own_lines, held_lines = [await _month_lines(connection, name, kind) for kind in PAYEES]
         months = _summed([*own_lines, *held_lines])
         urls_month = month or max((at for at in months if months[at].credits > 0), default=None)
-        urls = await best_urls(connection, name, urls_month, _BEST_URLS) if urls_month else []
+        urls = await _best_urls(connection, name, urls_month) if urls_month else []
         accounts = await balances(connection, name)
         unique = await uniqueness(connection, name)
     if not (statements or registered or visit.caller.provider):
@@ -79,6 +79,11 @@ async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> R
         held_months=_summed(held_lines),
         unique=unique,
     )
+
+
+async def _best_urls(connection: Any, name: str, month: date) -> list[earnings.UrlEarned]:
+    page = await earnings.by_url(connection, name, month, limit=_BEST_URLS)
+    return [line for line in page.items if line.credits > 0]
 
 
 async def _month_lines(

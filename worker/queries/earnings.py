@@ -4,19 +4,39 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from pydantic import BaseModel, Field, TypeAdapter
-from sqlalchemy import Select, func, select, tuple_
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from sqlalchemy import Select, func, select, text, tuple_
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from worker.ledger.sums import current
+from worker.ledger.reading import among
+from worker.ledger.sums import current, unsealed
 from worker.ledger.tables import day_sums, month_sums, url_sums
 from worker.months import month_text
-from worker.queries.paging import PAGE_ITEMS, Page, Units, key_of, page_of
+from worker.queries.paging import PAGE_ITEMS, Page, Serial, Units, key_of, page_of
 from worker.records import Act, Kind
 
 PAYEES = (Kind.PROVIDER, Kind.UNCLAIMED)
 _DATED = TypeAdapter(tuple[date, str])
-_RANKED = TypeAdapter(tuple[int, str, str])
+# The last URL's place in the order, and how many have been shown. A URL may be too long for this.
+_RANKED = TypeAdapter(
+    tuple[tuple[int, bytes, str], Serial], config=ConfigDict(val_json_bytes="hex")
+)
+# Past this many rows, to look up the leaders' sums takes as long as to add up all.
+_MOST_LEADERS = 10_000
+# For each month of an account: its leading URLs, and the most credits that any other has.
+_LEADERS = """
+    SELECT array_agg(url_key), CASE count(*) WHEN :most THEN greatest(min(credits), 0) END
+    FROM (
+        SELECT DISTINCT account_kind, month FROM month_sums
+        WHERE account = :provider AND month = coalesce(:month, month)
+    ) AS own, LATERAL (
+        SELECT url_key, credits FROM url_sums
+        WHERE account = :provider AND account_kind = own.account_kind AND month = own.month
+        ORDER BY credits DESC LIMIT :most
+    ) AS leaders GROUP BY account_kind, month
+    UNION ALL
+    SELECT array_agg(url_key), NULL FROM {unsealed} WHERE account = :provider
+"""
 
 
 class Earned(BaseModel):
@@ -74,24 +94,49 @@ async def by_url(
     provider: str,
     month: date | None = None,
     after: str | None = None,
-    limit: int | None = PAGE_ITEMS,
+    limit: int = PAGE_ITEMS,
 ) -> Page[UrlEarned]:
     """The largest credit first."""
     sums = (await current(connection, url_sums)).c
-    # A URL may be too long for a cursor.
-    order = (-func.sum(sums.credits), func.encode(sums.url_key, "hex"), sums.currency)
+    order = (-func.sum(sums.credits), sums.url_key, sums.currency)
     query = _totals(sums, provider, sums.url_key).add_columns(func.min(sums.url).label("url"))
     if month:
         query = query.where(sums.month == month)
-    if after:
-        query = query.having(tuple_(*order) > key_of(after, _RANKED))
-    rows = await connection.execute(query.order_by(*order).limit(limit and limit + 1))
+    last, shown = key_of(after, _RANKED) if after else (None, 0)
+    if last:
+        query = query.having(tuple_(*order) > last)
+    query = query.order_by(*order).limit(limit + 1)
+    rows = await _from_leaders(connection, query, provider, month, 2 * (shown + limit + 1), limit)
     return page_of(
-        rows.all(),
+        (await connection.execute(query)).all() if rows is None else rows,
         limit,
         lambda row: UrlEarned(url=row.url or None, **_earned(row)),
-        lambda row: (-int(row.credits), row.url_key.hex(), row.currency),
+        lambda row: ((-int(row.credits), row.url_key.hex(), row.currency), shown + limit),
     )
+
+
+async def _from_leaders(
+    connection: AsyncConnection,
+    query: Any,
+    provider: str,
+    month: date | None,
+    most: int,
+    limit: int,
+) -> Sequence[Any] | None:
+    """The page from each month's `most` largest URLs, or None if another could belong on it."""
+    if most > _MOST_LEADERS:
+        return None
+    leaders = text(_LEADERS.format(unsealed=await unsealed(connection, url_sums)))
+    asked = {"provider": provider, "month": month, "most": most}
+    months = (await connection.execute(leaders, asked)).all()
+    keys = {key for own, _ in months for key in own or ()}
+    ceilings = [ceiling for _, ceiling in months if ceiling is not None]
+    narrowed = query.where(among(query.selected_columns.url_key, list(keys)))
+    rows = (await connection.execute(narrowed)).all()
+    is_sure = not ceilings or (
+        len(rows) > limit and rows[limit - 1].credits > sum(map(int, ceilings))
+    )
+    return rows if is_sure else None
 
 
 def _totals(sums: Any, provider: str, key: Any) -> Select[Any, Any, Any, Any]:

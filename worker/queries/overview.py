@@ -1,4 +1,4 @@
-"""The ledger at a glance: its totals, largest providers, best URLs and latest answers."""
+"""The ledger at a glance: its totals, largest providers and latest answers."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -14,12 +14,11 @@ from worker.ledger.balances import Balance
 from worker.ledger.reading import IS_ANSWER, among
 from worker.ledger.sums import current
 from worker.months import month_after
-from worker.queries.earnings import PAYEES, UrlEarned
+from worker.queries.earnings import PAYEES
 from worker.records import UNIT, Act, Kind
 
 # These pay out what was earned, and earn nothing.
 _PAYING = (Act.PAYOUT, Act.PAID, Act.RETURNED)
-_URL_ROWS = 200
 
 
 @dataclass(slots=True)
@@ -110,26 +109,6 @@ async def top_providers(
         if own := ranked.get((row.account, row.account_kind)):
             own.earned.add(_balance(row))
     return list(ranked.values())
-
-
-async def best_urls(
-    connection: AsyncConnection, provider: str, month: date, most: int
-) -> list[UrlEarned]:
-    """The head of `earnings.by_url`, without summing every URL of a large provider.
-
-    The sums are exact. A URL has up to four rows, and is considered if one is among the largest.
-    """
-    sums = (await current(connection, tables.url_sums)).c
-    own = (sums.account == provider, sums.account_kind.in_(PAYEES), sums.month == month)
-    largest = select(sums.url_key).where(*own).order_by(sums.credits.desc()).limit(_URL_ROWS)
-    keys = (await connection.scalars(largest)).all()
-    credits = func.sum(sums.credits)
-    query = _summed(sums, sums.url).where(*own, among(sums.url_key, keys)).having(credits > 0)
-    rows: Any = await connection.execute(query.order_by(credits.desc(), sums.url).limit(most))
-    return [
-        UrlEarned(url=url or None, currency=code or None, credits=int(credit), amount=int(amount))
-        for url, code, credit, amount in rows
-    ]
 
 
 async def latest_answers(connection: AsyncConnection, most: int) -> list[Latest]:
