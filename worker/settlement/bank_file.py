@@ -69,17 +69,28 @@ def bank_file(payouts: Sequence[Payout], payer: Provider, pay_on: date) -> bytes
             for currency, own in by_currency
         ],
     }
-    schema = XMLSchema(str(files("sepaxml") / "schemas" / f"{_VERSION}.xsd"))
+    document = ElementTree.Element(f"{{{_NAMESPACE}}}Document")
+    _add(document, "CstmrCdtTrfInitn", message)
     try:
-        # The schema writes the document, and refuses whatever does not fit it.
-        document: Any = schema.encode(
-            {"CstmrCdtTrfInitn": message}, path="Document", namespaces={"": _NAMESPACE}
-        )
+        XMLSchema(str(files("sepaxml") / "schemas" / f"{_VERSION}.xsd")).validate(document)
     except XMLSchemaValidationError as error:
         raise Refused(f"the payouts do not fit {_VERSION}: {error.reason}") from None
     ElementTree.register_namespace("", _NAMESPACE)
     ElementTree.indent(document)
     return bytes(ElementTree.tostring(document, "UTF-8", xml_declaration=True)) + b"\n"
+
+
+def _add(parent: ElementTree.Element, name: str, content: Any) -> None:
+    """A list repeats the element. The name `$` is for text, and `@` begins an attribute's."""
+    if name == "$":
+        parent.text = content
+    elif name.startswith("@"):
+        parent.set(name[1:], content)
+    else:
+        for own in content if isinstance(content, list) else [content]:
+            element = ElementTree.SubElement(parent, f"{{{_NAMESPACE}}}{name}")
+            for part in own.items() if isinstance(own, dict) else [("$", own)]:
+                _add(element, *part)
 
 
 def _batch(batch_id: str, payouts: list[Payout], payer: Provider, pay_on: date) -> dict[str, Any]:

@@ -21,20 +21,19 @@ from worker.settlement.providers import Provider, all_providers
 
 UNDER_WAY = Account(Kind.PAYOUT)
 
-_PAYOUTS = """
-    SELECT id, earned_in, posted_at, account, -amount, currency,
-        (SELECT max(kind) FROM postings AS outcome
-            WHERE corrects = postings.id AND kind IN ('paid', 'returned'))
+# One that was paid may still be returned, which sorts after it.
+_OUTCOME = """(SELECT max(kind) FROM postings AS outcome
+    WHERE corrects = postings.id AND kind IN ('paid', 'returned'))"""
+_PAYOUTS = f"""
+    SELECT id, earned_in, posted_at, account, -amount, currency, {_OUTCOME}
     FROM postings JOIN entries ON posting_id = id AND account_kind = 'provider'
-    WHERE kind = 'payout' AND answer_id IS NULL AND {} ORDER BY id
+    WHERE kind = 'payout' AND answer_id IS NULL AND {{}} ORDER BY id
 """
 _OF_A_MONTH = text(_PAYOUTS.format("earned_in = :month"))
 _NUMBERED = text(_PAYOUTS.format("id = ANY(:ids)"))
-_PENDING = text("""
-    SELECT earned_in, count(*) AS payouts FROM postings WHERE kind = 'payout' AND answer_id IS NULL
-        AND NOT EXISTS (SELECT FROM postings AS outcome
-            WHERE corrects = postings.id AND kind IN ('paid', 'returned'))
-    GROUP BY 1 ORDER BY 1
+_PENDING = text(f"""
+    SELECT earned_in, count(*) AS payouts FROM postings
+    WHERE kind = 'payout' AND answer_id IS NULL AND {_OUTCOME} IS NULL GROUP BY 1 ORDER BY 1
 """)
 _STATES: dict[str | None, Any] = {None: "pending", Act.PAID: "paid", Act.RETURNED: "failed"}
 
