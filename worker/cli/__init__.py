@@ -1,5 +1,8 @@
 """The `maxshapley` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
+
 import typer
 
 from worker.cli import (
@@ -63,4 +66,8 @@ app.add_typer(topics.app, name="topics")
 
 
 def main() -> None:
+    # To sweep the libraries' objects, as they are imported and at the exit, is a quarter of a
+    # short command. `process.execute` turns the collector on for the work itself.
+    gc.disable()
+    atexit.register(gc.freeze)
     app()

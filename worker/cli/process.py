@@ -39,8 +39,10 @@ def execute(work: Work, *, until_stopped: bool = False) -> NoReturn:
 
 
 def spare_the_collector() -> None:
+    gc.freeze()  # what is imported stays
     # With thousands of tasks alive, the default has it take a tenth of the CPU.
     gc.set_threshold(50_000, 20)
+    gc.enable()
 
 
 def on_ledger(work: Callable[[Settings, "Database"], Awaitable[bool | None]]) -> NoReturn:
