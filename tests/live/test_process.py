@@ -15,9 +15,9 @@ from aiokafka.admin import NewTopic
 from schemas.generate import FOLDER
 from tests.live.running import Live, put
 from tests.live.traffic import result
-from tests.support.events import eventually
+from tests.support.events import OWLS, event, eventually
 from tests.support.secured_kafka import PASSWORD, USER
-from tests.support.topics import admin_of, committed
+from tests.support.topics import admin_of, committed, produce
 from worker.events.alert import Alert
 from worker.stream.alerts import recent_alerts
 
@@ -119,6 +119,16 @@ async def test_alerts_and_counts_outlast_a_kill_and_a_handover(
     assert sorted(tmp_path.iterdir()) == logs
     kept = "".join([*stored, *(log.read_text() for log in logs)])
     assert [text for text in ("Owls", "jane", PASSWORD, "Traceback") if text in kept] == []
+
+
+async def test_the_view_counts_what_a_worker_posts(maxshapley, configured, database):
+    live = Live(maxshapley)
+    maxshapley.start("run")
+    await live.shows({"active": 1})
+    await produce(configured, [event("1"), event("2", answer=OWLS)])
+    await live.shows({"window_answers": 2, "share acme": 0.75, "share birch": 0.25})
+    await produce(configured, [event("1")])
+    await live.shows({"kept_answers": 2, "results_total duplicate": 1})
 
 
 async def test_recent_alerts(configured, settings):
