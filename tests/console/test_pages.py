@@ -7,8 +7,12 @@ from decimal import Decimal
 
 import pytest
 
+from tests.console.conftest import Visitor
 from tests.support.events import event, eventually, run
+from worker.api.app import create_app
+from worker.api.services import open_services
 from worker.console import stream_status
+from worker.console.forms import COOKIE
 from worker.errors import Retry
 from worker.events.alert import Alert
 from worker.proof.checking import check_statement
@@ -188,3 +192,14 @@ async def test_a_provider_and_a_held_domain_of_one_name_have_a_row_each(office, 
     ]
     files = [await operator.client.get(link) for link in page.links if "format=json" in link]
     assert [file.json()["balances"][0]["earned"] for file in files] == ["2", "1"]
+
+
+async def test_a_timeout_is_a_page(settings, database, sql):
+    async with open_services(settings(http_timeout_s=0.2), database) as services, sql.transaction():
+        await sql.execute("LOCK sessions")
+        waiting = Visitor(create_app(services))
+        waiting.client.cookies.set(COOKIE, "any")
+        page = await waiting.get("parked")
+    assert (page.status, page.headers["content-type"]) == (504, "text/html; charset=utf-8")
+    assert "Not finished in 0.2 s" in page.text
+    assert "default-src 'none'" in page.headers["content-security-policy"]

@@ -1,17 +1,20 @@
 """The API and the console, as one application."""
 
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, FastAPI
+from starlette.types import ASGIApp, Scope
 
 from worker import console
 from worker.api import intake, oversight, providers
 from worker.api.callers import Served
 from worker.api.deadline import Deadline
-from worker.api.problems import answer_with_problems, documented
+from worker.api.problems import answer_with_problems, documented, problem
 from worker.api.services import Services
+from worker.console.faults import late_page
+from worker.console.formats import ROOT
 from worker.events.answer import AnswerEvent
 from worker.ledger.schema import require_current
 
@@ -35,10 +38,19 @@ async def read_openapi() -> dict[str, Any]:
 def create_app(services: Services) -> FastAPI:
     app = _api()
     app.state.services = services
-    app.add_middleware(Deadline, services.settings.http_timeout_s)
+    timeout_s = services.settings.http_timeout_s
+    app.add_middleware(Deadline, timeout_s, partial(_late, timeout_s))
     answer_with_problems(app)
     console.mount(app)
     return app
+
+
+def _late(timeout_s: float, scope: Scope) -> ASGIApp:
+    detail = (
+        f"not finished in {timeout_s:g} s: the judge, Kafka or the database is slow or"
+        " down. It may have taken effect, and sending the same again is safe"
+    )
+    return late_page(scope, detail) if scope["path"].startswith(ROOT) else problem(504, detail)
 
 
 @cache

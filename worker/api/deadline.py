@@ -1,18 +1,20 @@
 """The pipeline waits out an outage for as long as it lasts. A request must not."""
 
 import asyncio
+from collections.abc import Callable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from worker.api.problems import problem
-
 
 class Deadline:
-    """Answers 504 for a request whose response has not begun in time, and cancels its work."""
+    """Cancels a request whose response has not begun in time, and has `when_late` answer it."""
 
-    def __init__(self, app: ASGIApp, timeout_s: float) -> None:
+    def __init__(
+        self, app: ASGIApp, timeout_s: float, when_late: Callable[[Scope], ASGIApp]
+    ) -> None:
         self._app = app
         self._timeout_s = timeout_s
+        self._when_late = when_late
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         begun = late = False
@@ -33,8 +35,4 @@ class Deadline:
             late = True
         finally:
             work.cancel()
-        detail = (
-            f"not finished in {self._timeout_s:g} s: the judge, Kafka or the database is slow or"
-            " down. It may have taken effect, and sending the same again is safe"
-        )
-        await problem(504, detail)(scope, receive, send)
+        await self._when_late(scope)(scope, receive, send)
