@@ -8,8 +8,9 @@ import pytest
 
 from tests.api.conftest import ODD_ID
 from tests.support.events import BEES, OWLS, event, numbered, run, source
-from worker.api import listing
+from worker.api import evidence, listing
 from worker.ledger.parking import resolve
+from worker.proof.checking import check_statement
 from worker.records import JudgeId, Judgement
 from worker.rejudging import rejudge
 
@@ -128,6 +129,16 @@ async def test_the_api_and_the_commands_agree(history, api, maxshapley):
     assert usage.content == await printed("telemetry", *month)
 
 
+async def test_a_provider_fetches_what_its_check_needs(history, api, office, monkeypatch):
+    monkeypatch.setattr(evidence, "_PAGE_LINES", 2)
+    statement = await api.get(f"{ACME}/statements/2026-01", "acme")
+    file = await api.get(f"{ACME}/statements/2026-01/evidence", "acme")
+    assert check_statement(statement.content, file.content.splitlines(), office.public_key)[1] == 4
+    assert file.content == b"".join(await office.evidence("2026-01", "acme"))
+    for month in ("2025-12", "2026-02"):
+        assert (await api.get(f"{ACME}/statements/{month}/evidence", "acme")).status_code == 404
+
+
 async def test_content_telemetry_has_a_session_for_each_use(history, api):
     async def sessions(own, month):
         reply = await api.get(f"{own}/telemetry", month=month)
@@ -205,10 +216,20 @@ async def test_a_use_is_reported_once_however_often_it_is_judged(office, api):
 
 async def test_a_dismissed_event_is_not_retried_and_keeps_its_reason(api, settings, database):
     await run([event()], settings(max_sources=1), database)
-    await database.persist(lambda db: resolve(db, 1, "dismissed", "fraud"))
+    for reason in ("fraud", "again"):
+        dismissed = await api.post(f"/v1/parked/1/dismiss?reason={reason}", who="operator")
+        assert table([dismissed.json()], "state", "reason") == [("dismissed", "fraud")]
+    assert await api.items("/v1/parked") == []
     assert (await api.post("/v1/parked/1/retry", who="operator")).status_code == 422
     await database.persist(lambda db: resolve(db, 1, "retried"))
     assert (await api.get("/v1/parked/1")).json()["event"]["reason"] == "fraud"
+
+
+async def test_an_event_that_was_posted_is_not_dismissed(api, settings, database):
+    await run([event()], settings(max_sources=1), database)
+    assert (await api.post("/v1/parked/1/retry", who="operator")).json()["state"] == "retried"
+    assert (await api.post("/v1/parked/1/dismiss", who="operator")).status_code == 422
+    assert (await api.post("/v1/parked/2/dismiss", who="operator")).status_code == 404
 
 
 async def test_what_would_be_passed_over_is_refused(api):

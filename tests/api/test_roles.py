@@ -26,6 +26,7 @@ ROUTES = {
     "GET /v1/parked": OVERSEERS,
     "GET /v1/parked/{number}": OVERSEERS,
     "POST /v1/parked/{number}/retry": {"operator"},
+    "POST /v1/parked/{number}/dismiss": {"operator"},
     f"GET {OWN}/earnings/days": READERS,
     f"GET {OWN}/earnings/months": READERS,
     f"GET {OWN}/earnings/urls": READERS,
@@ -33,6 +34,7 @@ ROUTES = {
     f"GET {OWN}/telemetry": READERS,
     f"GET {OWN}/statements": READERS,
     f"GET {OWN}/statements/{{month}}": READERS,
+    f"GET {OWN}/statements/{{month}}/evidence": READERS,
 }
 VALUES = {"provider": "acme", "answer_id": "a-1", "number": 1, "month": "2026-01"}
 

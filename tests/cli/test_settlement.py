@@ -3,7 +3,7 @@
 import json
 
 from tests.support.events import BEES, OWLS, event, run, source
-from worker.cli.stating import folder_name
+from worker.settlement.folder import folder_name
 
 IBAN = "DE89370400440532013000"
 

@@ -14,7 +14,6 @@ from worker.ledger import schema
 from worker.ledger.database import Database
 from worker.ledger.parking import list_parked
 from worker.proof.checking import check_statement
-from worker.settlement.rendering import render
 from worker.storage import open_database
 
 
@@ -65,4 +64,5 @@ async def test_the_seals_and_statements_of_revision_0003_still_hold(
         assert (audit.answers, audit.unsealed, audit.faults) == (2, 0, [])
         statement = await office.statement("2026-01", "acme")
         evidence, key = await office.evidence("2026-01", "acme"), b64decode(statement["public_key"])
-        assert check_statement(render(statement, "json"), evidence, key) == (statement, 6)
+        raw = await office.printed("2026-01", "acme")
+        assert check_statement(raw, evidence, key) == (statement, 6)

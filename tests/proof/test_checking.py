@@ -13,7 +13,6 @@ from worker.proof.checking import check_statement
 from worker.proof.signing import private_key
 from worker.proof.statement import COLUMNS
 from worker.records import Account, Act, Kind
-from worker.settlement.rendering import render
 
 
 @pytest.fixture
@@ -61,10 +60,11 @@ async def test_a_statement_adds_up_and_holds_no_users_text_and_no_rivals(office,
         ("https://later.org/", "100"),
         ("https://acme.com/<i>", "0.1"),
     ]
-    given = b"".join([*evidence, *(render(statement, form) for form in ("json", "csv", "html"))])
+    forms = [await office.printed("2026-01", "acme", form) for form in ("json", "csv", "html")]
+    given = b"".join([*evidence, *forms])
     assert b"rival" not in given
     assert SECRET.encode() not in given
-    page = render(statement, "html").decode()
+    page = forms[-1].decode()
     assert "&lt;b&gt;Acme" in page
     assert "<i>" not in page
     reformatted = json.dumps(statement, indent=2, sort_keys=True).encode("utf-8-sig")
@@ -73,7 +73,7 @@ async def test_a_statement_adds_up_and_holds_no_users_text_and_no_rivals(office,
 
 async def test_any_changed_value_or_missing_line_fails_the_check(office, january, tmp_path):
     statement, evidence = january
-    raw, key = render(statement, "json"), office.public_key
+    raw, key = await office.printed("2026-01", "acme"), office.public_key
     cases = [(changed, evidence, key) for changed in each_change(statement)]
     for at, line in enumerate(evidence):
         others = [[changed] for changed in each_change(json.loads(line))]
@@ -82,8 +82,8 @@ async def test_any_changed_value_or_missing_line_fails_the_check(office, january
     cases += [
         (raw, await office.evidence("2026-01", "rival"), key),
         (raw, evidence, private_key(tmp_path / "other.pem").public_key().public_bytes_raw()),
-        (render(statement, "csv"), evidence, key),
-        (render(await office.statement("2026-02", "acme"), "json"), [], key),
+        (await office.printed("2026-01", "acme", "csv"), evidence, key),
+        (await office.printed("2026-02", "acme"), [], key),
     ]
     assert len(cases) > 300
     for case in cases:

@@ -12,7 +12,6 @@ from worker.embedded.kafka import free_ports
 from worker.errors import Refused, Retry
 from worker.ledger import parking
 from worker.ledger.posting import post
-from worker.settlement.rendering import render
 from worker.settlement.sealing import seal
 
 FEBRUARY = "2026-02-10T00:00:00Z"
@@ -82,7 +81,8 @@ async def test_parked_events_that_may_be_the_months_keep_it_open(office, setting
 async def test_a_late_answer_posts_to_the_earliest_open_month_and_keeps_its_time(office, sql):
     await office.answer("on time", "acme")
     await office.close("2026-01")
-    before = await office.statement("2026-01", "acme")
+    forms = ("json", "csv", "html")
+    before = [await office.printed("2026-01", "acme", form) for form in forms]
     await office.answer("late", "acme")
     await office.close("2026-02")
     await office.answer("before any", "acme", at="2025-06-01T00:00:00Z")
@@ -91,8 +91,7 @@ async def test_a_late_answer_posts_to_the_earliest_open_month_and_keeps_its_time
 
     assert await months(sql) == {"on time": 1, "late": 2, "before any": 3, "april": 4}
     assert (await sql.fetchval("SELECT occurred_at FROM answers WHERE id = 'late'")).month == 1
-    after = await office.statement("2026-01", "acme")
-    assert all(render(before, form) == render(after, form) for form in ("json", "csv", "html"))
+    assert before == [await office.printed("2026-01", "acme", form) for form in forms]
     assert await office.faults() == []
     with pytest.raises(asyncpg.CheckViolationError, match="a closed month never changes"):
         await sql.execute("INSERT INTO postings (kind, month) VALUES ('export', '2026-02-01')")

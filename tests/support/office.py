@@ -1,9 +1,8 @@
 """Settlement as a test drives it: answers with given scores, and a transaction for each act."""
 
+import json
 from datetime import UTC, datetime
 from decimal import Decimal
-
-from pydantic_core import to_json
 
 from worker.attribute import attribute
 from worker.audit import verify
@@ -120,14 +119,18 @@ class Office:
             if account.name and currency in balance.amounts
         }
 
-    async def statement(self, month, name, kind=None):
+    async def printed(self, month, name, form="json", kind=None):
         async with self.database.snapshot() as connection:
-            return await statement(connection, read_month(month), name, kind == Kind.UNCLAIMED)
+            whole = await statement(connection, read_month(month), name, kind == Kind.UNCLAIMED)
+        return render(whole, form)
+
+    async def statement(self, month, name, kind=None):
+        return json.loads(await self.printed(month, name, kind=kind))
 
     async def evidence(self, month, name, kind=Kind.PROVIDER):
         async with self.database.snapshot() as connection:
             lines = (await Evidence.of(connection, read_month(month))).lines(Account(kind, name))
-            return [to_json(line) async for line in lines]
+            return [line async for line in lines]
 
     @property
     def public_key(self):
@@ -135,7 +138,7 @@ class Office:
 
     async def checked(self, month, name, kind=Kind.PROVIDER):
         """The statement, once it has passed a publisher's check."""
-        raw = render(await self.statement(month, name, kind), "json")
+        raw = await self.printed(month, name, kind=kind)
         return check_statement(raw, await self.evidence(month, name, kind), self.public_key)[0]
 
     async def faults(self):

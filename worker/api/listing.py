@@ -18,7 +18,9 @@ from worker.settlement.spreadsheet import csv_text
 T = TypeVar("T")
 
 MOST_ITEMS = 1000
+JSON_LINES = "application/x-ndjson"
 AS_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+AS_JSON_LINES: dict[int | str, dict[str, Any]] = {200: {"content": {JSON_LINES: {}}}}
 # Of a connection, a cursor and a limit.
 Fetch = Callable[[Any, str | None, int], Awaitable[Page[Any]]]
 
@@ -71,7 +73,7 @@ async def listed(
 async def streamed(
     services: Services,
     fetch: Fetch,
-    write: Callable[[list[T]], str],
+    write: Callable[[list[T]], str | bytes],
     media_type: str,
     after: str | None = None,
     page_items: int = MOST_ITEMS,
@@ -86,7 +88,7 @@ async def streamed(
         ):
             return await fetch(connection, cursor, page_items)
 
-    async def chunks(page: Page[T]) -> AsyncIterator[str]:
+    async def chunks(page: Page[T]) -> AsyncIterator[str | bytes]:
         yield head
         while True:
             for start in range(0, len(page.items), MOST_ITEMS):

@@ -8,13 +8,15 @@ from pydantic import BaseModel, Field
 
 from worker.access import Caller
 from worker.api.callers import OPERATORS, OVERSEERS, READERS, Served
-from worker.api.listing import AS_CSV, Days, Paged, listed
+from worker.api.listing import AS_CSV, Asked, Days, Paged, listed
 from worker.api.services import Services
-from worker.ledger.parking import Parked, delivery_of, find_parked
+from worker.errors import Refused
+from worker.ledger.parking import Parked, delivery_of, find_parked, resolve
 from worker.queries.answers import ShownAnswer, answer_for
 from worker.queries.paging import Page
 from worker.queries.parked import parked_page
 from worker.queries.usage import DayUsage, usage_by_day
+from worker.settlement.books import MAX_REASON_CHARS
 
 router = APIRouter(prefix="/v1", tags=["audit"])
 
@@ -23,6 +25,12 @@ Number = Annotated[int, Path(ge=1, lt=2**53)]
 
 class OfParked(Paged):
     all: bool = Field(False, description="Resolved ones too.")
+
+
+class Why(Asked):
+    reason: str | None = Field(
+        None, max_length=MAX_REASON_CHARS, description="Kept with the event."
+    )
 
 
 class ParkedEvent(BaseModel):
@@ -74,6 +82,20 @@ async def read_parked(number: Number, services: Served) -> ParkedEvent:
 async def retry_parked(number: Number, services: Served) -> Parked:
     """Put it through the pipeline again, and return how it then stands."""
     await services.retry([await _parked(services, number)])
+    return await _parked(services, number)
+
+
+@router.post("/parked/{number}/dismiss", dependencies=[OPERATORS])
+async def dismiss_parked(
+    number: Number, asked: Annotated[Why, Query()], services: Served
+) -> Parked:
+    """Take it off the list without posting it. Its bytes are kept. Safe to repeat."""
+    event = await _parked(services, number)
+    if event.state in ("posted", "retried"):
+        raise Refused(f"parked event {number} has been {event.state}")
+    if event.state != "dismissed":
+        async with services.database.transaction() as connection:
+            await resolve(connection, number, "dismissed", asked.reason)
     return await _parked(services, number)
 
 

@@ -8,7 +8,18 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from worker.api.callers import OWNERS, Served
-from worker.api.listing import AS_CSV, Asked, Days, Month, Paged, listed, streamed
+from worker.api.evidence import evidence_file
+from worker.api.listing import (
+    AS_CSV,
+    AS_JSON_LINES,
+    JSON_LINES,
+    Asked,
+    Days,
+    Month,
+    Paged,
+    listed,
+    streamed,
+)
 from worker.errors import Refused
 from worker.queries import earnings
 from worker.queries.content_telemetry import session_lines, sessions
@@ -16,14 +27,13 @@ from worker.queries.lines import Line, LinePosting, StatementMonth, behind_line,
 from worker.queries.paging import Page
 from worker.records import Act
 from worker.settlement.rendering import render
-from worker.settlement.statements import month_summary, statement
+from worker.settlement.statements import completed, month_summary
 
 # A provider's name may hold a slash.
 router = APIRouter(
     prefix="/v1/providers/{provider:path}", tags=["providers"], dependencies=[OWNERS]
 )
 
-_JSON_LINES = "application/x-ndjson"
 _MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "html": "text/html"}
 # URLs change places as they earn, so their CSV is read at one moment.
 _ALL_URLS = 2**62
@@ -105,14 +115,14 @@ async def answers_behind_a_line(
     )
 
 
-@router.get("/telemetry", response_class=Response, responses={200: {"content": {_JSON_LINES: {}}}})
+@router.get("/telemetry", response_class=Response, responses=AS_JSON_LINES)
 async def content_telemetry(
     provider: str, asked: Annotated[OneMonth, Query()], services: Served
 ) -> Response:
     """A month's usage as Content Telemetry 1.0: one session document a line."""
     line = Line(asked.month, held=asked.held)
     return await streamed(
-        services, lambda db, *page: sessions(db, provider, line, *page), session_lines, _JSON_LINES
+        services, lambda db, *page: sessions(db, provider, line, *page), session_lines, JSON_LINES
     )
 
 
@@ -130,15 +140,28 @@ async def read_statement(
     provider: str, month: Month, asked: Annotated[Form, Query()], services: Served
 ) -> Response:
     """The same bytes as `maxshapley statement` prints."""
+    whole = None
     async with services.database.snapshot() as connection:
         try:
-            read = month_summary if asked.format == "summary" else statement
-            found = await read(connection, month, provider, asked.held)
+            summary = await month_summary(connection, month, provider, asked.held)
         except Refused:
-            found = None
-    if found is None:
+            summary = None
+        if summary and asked.format != "summary":
+            whole = await completed(connection, month, summary)
+    if summary is None:
         raise HTTPException(404, "this provider has no entries and no balance in that month")
-    if asked.format == "summary":
-        return JSONResponse(found)
-    content = await asyncio.to_thread(render, found, asked.format)
+    if whole is None:
+        return JSONResponse(summary)
+    content = await asyncio.to_thread(render, whole, asked.format)
     return Response(content, headers=_INERT, media_type=_MEDIA_TYPES[asked.format])
+
+
+@router.get("/statements/{month}/evidence", response_class=Response, responses=AS_JSON_LINES)
+async def read_evidence(
+    provider: str, month: Month, asked: Annotated[Whose, Query()], services: Served
+) -> Response:
+    """The file with which `maxshapley check` recomputes a closed month's statement."""
+    file = await evidence_file(services, month, provider, asked.held)
+    if file is None:
+        raise HTTPException(404, "that month is open, or this provider has no statement of it")
+    return file

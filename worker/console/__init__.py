@@ -1,6 +1,5 @@
 """The web console: pages rendered on the server, under /console."""
 
-import asyncio
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -31,7 +30,6 @@ def mount(app: FastAPI) -> None:
     console = FastAPI(openapi_url=None)
     console.state = app.state
     console.state.stream_status = StreamStatus()
-    console.state.evidence_slots = asyncio.Semaphore(statements.EVIDENCE_AT_ONCE)
     console.add_middleware(with_headers)
     for kind in faults.EXPECTED:
         console.add_exception_handler(kind, faults.fault_page)

@@ -1,20 +1,13 @@
 """Rendering a template. Everything put in one is escaped."""
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from worker.console import charts, formats
 from worker.months import month_text
 from worker.records import UNIT
+from worker.settlement.templating import templates_of
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("worker.console"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+_TEMPLATES = templates_of("worker.console")
 _TEMPLATES.globals.update(address=formats.address, UNIT=UNIT, CHART_HEIGHT=charts.HEIGHT)
 _TEMPLATES.filters.update(
     brief=formats.brief,

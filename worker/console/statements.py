@@ -4,28 +4,22 @@ import asyncio
 import hashlib
 import re
 from base64 import b64encode
-from collections.abc import AsyncIterator
 from datetime import date
 from typing import Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, StreamingResponse
-from pydantic_core import to_json
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
 
+from worker.api.evidence import evidence_file
 from worker.console.visits import Name, Reader, no_such
 from worker.errors import Refused
-from worker.ledger.database import Database
 from worker.months import month_text, read_month
-from worker.records import Account, Kind
-from worker.settlement.evidence import Evidence
 from worker.settlement.rendering import render
-from worker.settlement.statements import month_summary, statement
+from worker.settlement.statements import statement
 
 router = APIRouter()
 
-# A download holds a connection for as long as its reader takes, and pages need the others.
-EVIDENCE_AT_ONCE = 2
 _TYPES = {"json": "application/json", "csv": "text/csv"}
 _STYLE = re.compile(rb"<style>(.*?)</style>", re.DOTALL)
 
@@ -55,30 +49,14 @@ async def download(
 
 
 @router.get("/evidence")
-async def evidence(
-    request: Request, visit: Reader, name: Name, month: str, held: bool = False
-) -> Response:
+async def evidence(visit: Reader, name: Name, month: str, held: bool = False) -> Response:
     visit.require_sight_of(name)
-    database, day = visit.services.database, read_month(month)
-    async with database.snapshot() as connection:
-        try:
-            summary = await month_summary(connection, day, name, held)
-        except Refused:
-            raise no_such("statement") from None
-    if not summary["closed"]:
-        raise no_such("evidence until the month is closed")
-    account = Account(Kind(summary["account_kind"]), name)
-    lines = _lines(database, request.app.state.evidence_slots, day, account)
-    headers = _saved_as(name, day, "evidence.jsonl")
-    return StreamingResponse(lines, media_type="application/x-ndjson", headers=headers)
-
-
-async def _lines(
-    database: Database, slots: asyncio.Semaphore, month: date, account: Account
-) -> AsyncIterator[bytes]:
-    async with slots, database.snapshot() as connection:
-        async for line in (await Evidence.of(connection, month)).lines(account):
-            yield to_json(line) + b"\n"
+    day = read_month(month)
+    file = await evidence_file(visit.services, day, name, held)
+    if file is None:
+        raise no_such("statement of a closed month")
+    file.headers.update(_saved_as(name, day, "evidence.jsonl"))
+    return file
 
 
 def _saved_as(name: str, month: date, ending: str) -> dict[str, str]:

@@ -92,10 +92,15 @@ async def current(connection: AsyncConnection, table: Table) -> Subquery:
 
     Use it in a snapshot, or while the books are locked.
     """
+    rest = text(f"SELECT * FROM {await unsealed(connection, table)}")
+    typed = rest.columns(*(column(c.name, c.type) for c in table.c))
+    return union_all(select(table), typed).subquery()
+
+
+async def unsealed(connection: AsyncConnection, table: Table) -> str:
+    """What the table lacks, as SQL to stand after FROM. Each key stands once."""
     query = _query(table, await sealed_through(connection), _LAST_ID)
-    named = f"SELECT * FROM ({query}) AS unsealed ({', '.join(table.c.keys())})"
-    unsealed = text(named).columns(*(column(c.name, c.type) for c in table.c))
-    return union_all(select(table), unsealed).subquery()
+    return f"({query}) AS unsealed ({', '.join(table.c.keys())})"
 
 
 async def wrong_sums(connection: AsyncConnection, most: int) -> AsyncIterator[str]:

@@ -40,6 +40,10 @@ def payable(amount: int, currency: str) -> int:
 
 
 def money_text(amount: int, currency: str) -> str:
+    return with_decimals(decimal_text(amount), currency)
+
+
+def with_decimals(decimal: str, currency: str) -> str:
     """With the currency's own number of decimals, or more where the amount has more."""
-    whole, _, part = decimal_text(amount).partition(".")
+    whole, _, part = decimal.partition(".")
     return f"{whole}.{part.ljust(decimals_of(currency), '0')}".rstrip(".")

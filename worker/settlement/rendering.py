@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+import orjson
 
 from worker.proof.statement import COLUMNS
-from worker.records import Act, units_of
-from worker.settlement.money import money_text
+from worker.records import Act
+from worker.settlement.money import with_decimals
 from worker.settlement.spreadsheet import csv_text
+from worker.settlement.statements import Statement
 from worker.settlement.summaries import Summary
+from worker.settlement.templating import templates_of
 
 _WORDS: dict[str, str] = {
     Act.ANSWER: "Answers",
@@ -24,15 +25,20 @@ _WORDS: dict[str, str] = {
     Act.RETURNED: "Payout failed and returned",
 }
 _FIRST = ("provider", "name", "month", "closed", "credits", "balances", "lines", "pool", "items")
+_TEMPLATES = templates_of("worker.settlement")
+_TEMPLATES.filters["money"] = lambda text, code: with_decimals(text, code) if code else ""
 
 
-def render(statement: Summary, form: str) -> bytes:
+def render(statement: Statement, form: str) -> bytes:
+    fields, urls_json = statement
     if form == "json":
-        in_order = {name: statement[name] for name in _FIRST} | statement
-        return json.dumps(in_order, ensure_ascii=False).encode() + b"\n"
+        head = json.dumps({name: fields[name] for name in _FIRST} | fields, ensure_ascii=False)
+        return b"".join([head.removesuffix("}").encode(), b', "urls": ', urls_json, b"}\n"])
+    whole = fields | {"urls": orjson.loads(urls_json)}
     if form == "csv":
-        return csv_text(_rows(statement)).encode()
-    return _page().render(statement, words=_WORDS, columns=COLUMNS).encode()
+        return csv_text(_rows(whole)).encode()
+    page = _TEMPLATES.get_template("statement.html")
+    return page.render(whole, words=_WORDS, columns=COLUMNS).encode()
 
 
 def _rows(statement: Summary) -> Iterator[tuple[object, ...]]:
@@ -55,17 +61,3 @@ def _rows(statement: Summary) -> Iterator[tuple[object, ...]]:
         )
     for url in statement["urls"]:
         yield "url", url["url"], url["credits"], url["amount"], url["currency"]
-
-
-@cache
-def _page() -> Template:
-    pages = Environment(
-        loader=PackageLoader("worker.settlement"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    pages.filters["money"] = lambda text, code: money_text(units_of(text), code) if code else ""
-    return pages.get_template("statement.html")

@@ -19,6 +19,9 @@ _TITLE_ROWS = 50
 _GROUPED = re.compile(r"\d{1,3}(?:([,.' ])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[,.]\d+)?")
 _SYMBOL = re.compile(r"^[$€£¥₹] ?| ?[$€£¥₹]$")  # of a cell's format
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_SIGN = re.compile("[-=+@＝＋－＠]")
+# Opened with semicolons or tabs as the separator, a formula may start in mid-cell.
+_BEFORE_A_FORMULA = re.compile(rf"(^|[;\t\r\n])(?=[\s\"]*{_SIGN.pattern})")
 
 
 class Table:
@@ -95,10 +98,9 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 
 def _inert(cell: object) -> str:
     text = "" if cell is None else str(cell)
-    if _NUMBER.fullmatch(text):
+    if not _SIGN.search(text) or _NUMBER.fullmatch(text):
         return text
-    # Opened with semicolons or tabs as the separator, a formula may start in mid-cell.
-    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@＝＋－＠])", r"\1'", text)
+    return _BEFORE_A_FORMULA.sub(r"\1'", text)
 
 
 def _utc_only(name: str | None, offset_s: int | None) -> int | None:

@@ -2,10 +2,10 @@
 
 from base64 import b64encode
 from datetime import date
-from typing import Any
+from typing import NamedTuple
 
 from pydantic_core import from_json
-from sqlalchemy import Text, cast, func, select, text
+from sqlalchemy import func, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.errors import Refused
@@ -13,11 +13,12 @@ from worker.ledger import tables
 from worker.ledger.schema import time_zone
 from worker.ledger.sums import current
 from worker.months import month_text
-from worker.proof.statement import ITEMISED, item_of, url_lines
+from worker.proof.statement import ITEMISED, item_of
 from worker.records import Account, Kind
 from worker.settlement.books import first_open_month
 from worker.settlement.providers import all_providers
 from worker.settlement.summaries import Summary, closing_of, summaries
+from worker.settlement.url_lines import urls_json
 
 # From the first posting of a statement's line, for as many as the line has.
 _ITEMS = text("""
@@ -31,12 +32,9 @@ _ITEMS = text("""
 """)
 
 
-async def payees(connection: AsyncConnection, month: date) -> list[Account]:
-    """Those who have a statement of this closed month."""
-    stored = tables.statements.c
-    query = select(stored.account_kind, stored.account).where(stored.month == month)
-    rows = await connection.execute(query.order_by(stored.account_kind, stored.account))
-    return [Account(Kind(kind), name) for kind, name in rows]
+class Statement(NamedTuple):
+    fields: Summary  # all but the URLs
+    urls_json: bytes
 
 
 async def signed_summaries(
@@ -48,6 +46,10 @@ async def signed_summaries(
         Account(row.account_kind, row.account): (row.summary, row.signature)
         for row in await connection.execute(query)
     }
+
+
+def signed_summary(summary: bytes, signature: bytes) -> Summary:
+    return {**from_json(summary), "signature": b64encode(signature).decode()}
 
 
 async def month_summary(
@@ -62,7 +64,7 @@ async def month_summary(
             query.order_by(stored.account_kind)
         ):
             if own_kind == Kind.UNCLAIMED or not held:
-                return {**from_json(summary), "signature": b64encode(signature).decode()}
+                return signed_summary(summary, signature)
         await closing_of(connection, month)
     else:
         zone = await time_zone(connection)
@@ -75,27 +77,31 @@ async def month_summary(
 
 async def statement(
     connection: AsyncConnection, month: date, name: str, held: bool = False
-) -> Summary:
-    summary = await month_summary(connection, month, name, held)
-    account = Account(Kind(summary["account_kind"]), name)
-    sums = (await current(connection, tables.url_sums)).c
-    totals = (cast(func.sum(sums.credits), Text), cast(func.sum(sums.amount), Text))
-    urls = select(sums.url, sums.currency, *totals).group_by(sums.url, sums.currency)
-    rows = await connection.execute(urls.where(_is(account, sums), sums.month == month))
+) -> Statement:
+    return await completed(connection, month, await month_summary(connection, month, name, held))
+
+
+async def completed(connection: AsyncConnection, month: date, summary: Summary) -> Statement:
+    """A closed month is all sealed, so later postings are not read for it."""
+    account, closed = account_of(summary), summary["closed"]
     has_items = any(line["kind"] in ITEMISED for line in summary["lines"])
-    return summary | {
-        "items": await _items(connection, month, account) if has_items else [],
-        "urls": url_lines(
-            (url, code, int(credit), int(amount)) for url, code, credit, amount in rows
-        ),
-    }
+    items = await _items(connection, month, account, closed) if has_items else []
+    urls = await urls_json(connection, month, account, closed)
+    return Statement(summary | {"items": items}, urls)
 
 
-async def _items(connection: AsyncConnection, month: date, account: Account) -> list[Summary]:
-    sums = (await current(connection, tables.month_sums)).c
+def account_of(summary: Summary) -> Account:
+    return Account(Kind(summary["account_kind"]), summary["provider"])
+
+
+async def _items(
+    connection: AsyncConnection, month: date, account: Account, closed: bool
+) -> list[Summary]:
+    sums = (tables.month_sums if closed else await current(connection, tables.month_sums)).c
     lines = (
         select(sums.kind, sums.earned_in, func.min(sums.first_posting), func.sum(sums.postings))
-        .where(_is(account, sums), sums.month == month, sums.kind.in_(ITEMISED))
+        .where(sums.account == account.name, sums.account_kind == account.kind)
+        .where(sums.month == month, sums.kind.in_(ITEMISED))
         .group_by(sums.kind, sums.earned_in)
     )
     items = []
@@ -105,7 +111,3 @@ async def _items(connection: AsyncConnection, month: date, account: Account) -> 
         for row in await connection.execute(_ITEMS, own | line):
             items.append(item_of(row._asdict(), int(row.amount), row.currency))
     return sorted(items, key=lambda item: item["posting"])
-
-
-def _is(account: Account, sums: Any) -> Any:
-    return (sums.account == account.name) & (sums.account_kind == account.kind)
