@@ -22,13 +22,17 @@ _AS_JSON = f"""
     ), ', ' ORDER BY credits DESC, url, currency), 'UTF8')
     FROM urls WHERE credits <> 0 OR amount <> 0
 """
-_OWN = "SELECT * FROM {} WHERE account = $1 AND account_kind = $2 AND month = $3"
-# Few are not sealed yet, and to join those costs a fraction of grouping all.
-_ADDED = """
-    SELECT coalesce(kept.url, new.url) AS url, currency,
-        coalesce(kept.credits + new.credits, kept.credits, new.credits) AS credits,
-        coalesce(kept.amount + new.amount, kept.amount, new.amount) AS amount
-    FROM ({}) AS kept FULL JOIN ({}) AS new USING (url_key, currency)
+_OWN = "account = $1 AND account_kind = $2 AND month = $3"
+_SEALED = f"SELECT url, currency, credits, amount FROM url_sums WHERE {_OWN}"
+# Few have earned since the last seal, and only those need adding up.
+_CURRENT = f"""
+    WITH new AS (SELECT * FROM {{unsealed}} WHERE {_OWN})
+    {_SEALED} AND url_key NOT IN (SELECT url_key FROM new)
+    UNION ALL
+    SELECT url, currency, sum(credits), sum(amount) FROM (
+        SELECT url, currency, credits, amount FROM new
+        UNION ALL {_SEALED} AND url_key = ANY(ARRAY(SELECT url_key FROM new))
+    ) AS parts GROUP BY url, currency
 """
 
 
@@ -36,8 +40,6 @@ async def urls_json(
     connection: AsyncConnection, month: date, account: Account, is_sealed: bool
 ) -> bytes:
     """An array, the largest credit first."""
-    urls = _OWN.format(url_sums.name)
-    if not is_sealed:
-        urls = _ADDED.format(urls, _OWN.format(await unsealed(connection, url_sums)))
+    urls = _SEALED if is_sealed else _CURRENT.format(unsealed=await unsealed(connection, url_sums))
     query, driver = f"WITH urls AS ({urls}) {_AS_JSON}", await driver_of(connection)
     return b"[%b]" % (await driver.fetchval(query, account.name, account.kind, month) or b"")
