@@ -12,7 +12,7 @@ from worker.records import Kind, decimal_text, units_of
 from worker.settlement import corrections, payouts
 from worker.settlement.providers import set_hold
 from worker.settlement.sealing import seal
-from worker.settlement.statements import payees
+from worker.settlement.statements import signed_summaries
 
 PROVIDERS = ["acme", "birch", "cedar"]
 PAGES = ["hive.org/a/1", "hive.org/b/1", "moss.org/a/1", "reed.org/b/1"]
@@ -118,7 +118,7 @@ class Run:
         await self.office.close(f"2025-{month:02}", f"{decimal_text(pool)} {currency}")
         self.model.close(pool, currency)
         async with self.office.database.snapshot() as connection:
-            accounts = await payees(connection, date(2025, month, 1))
+            accounts = await signed_summaries(connection, date(2025, month, 1))
         for kind, name in accounts:
             signed = await self.office.checked(f"2025-{month:02}", name, kind)
             self.statements[f"2025-{month:02}", name, kind] = signed
