@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from prometheus_client import REGISTRY
 
 from tests.support.books import count, earned
 from tests.support.events import OWLS, as_bytes, delivery, event, numbered, run, source
@@ -235,3 +236,11 @@ async def test_a_row_with_no_id_is_not_paid_again_by_another_route(
         assert (await sent(*routes.values()), len(llm.asked)) == ("parked", asked)
         assert await sent((("key", "k2"),)) == ("posted" if first == "key" else "parked")
         assert await sent((("key", "k3"), ("ce_revenue", "5"))) == "parked"
+
+
+async def test_a_metric_counts_the_parked_events_that_still_wait(settings, database, sql):
+    await run([b"{junk", b"{more junk", event()], settings(), database)
+    assert REGISTRY.get_sample_value("maxshapley_parked") == 2
+    await sql.execute("UPDATE parked SET resolution = 'dismissed' WHERE id = 1")
+    await run([], settings(), database)
+    assert REGISTRY.get_sample_value("maxshapley_parked") == 1

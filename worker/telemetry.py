@@ -18,6 +18,7 @@ EVENT_SECONDS = Histogram(
 IN_FLIGHT = Gauge("maxshapley_in_flight", "Events taken and not yet finished.")
 OLDEST_SECONDS = Gauge("maxshapley_oldest_in_flight_seconds", "Age of the oldest event in flight.")
 LAG = Gauge("maxshapley_lag", "Records not yet finished in this worker's partitions.")
+PARKED = Gauge("maxshapley_parked", "Events that wait for an operator, in the whole ledger.")
 RETRIES = Counter("maxshapley_retries", "Passing faults that were retried.", ["part"])
 LLM_REQUESTS = Counter("maxshapley_llm_requests", "Requests sent to the LLM.")
 LLM_TOKENS = Counter("maxshapley_llm_tokens", "Tokens, as the LLM counts them.", ["direction"])

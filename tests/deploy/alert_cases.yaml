@@ -77,23 +77,19 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations: { summary: New postings are not being sealed. }
 
-  - name: one event is parked, and much later another
+  - name: events are parked, and much later dismissed
     interval: 1m
     input_series:
-      - series: 'maxshapley_events_total{job="maxshapley-worker", outcome="parked"}'
-        values: _x10 1x60 2x20
-      - series: 'maxshapley_events_total{job="maxshapley-worker", outcome="posted"}'
-        values: 1+1x90
+      - { series: 'maxshapley_parked{job="maxshapley-worker", instance="a"}', values: 0x10 2x60 0x20 }
+      - { series: 'maxshapley_parked{job="maxshapley-worker", instance="b"}', values: 0x10 2x60 0x20 }
     alert_rule_test:
       - { eval_time: 5m, alertname: MaxShapleyEventsParked }
-      - { eval_time: 60m, alertname: MaxShapleyEventsParked }
-      - eval_time: 15m
+      - { eval_time: 80m, alertname: MaxShapleyEventsParked }
+      - eval_time: 65m
         alertname: MaxShapleyEventsParked
-        exp_alerts: &parked
+        exp_alerts:
           - exp_labels: { severity: warning }
-            exp_annotations:
-              summary: Events were parked in the last 30 minutes, and earn nothing until they are retried.
-      - { eval_time: 80m, alertname: MaxShapleyEventsParked, exp_alerts: *parked }
+            exp_annotations: { summary: 2 parked events earn nothing until they are retried. }
 
   - name: answers stop on the second day
     interval: 5m

@@ -1,6 +1,7 @@
 """The alert rules and the dashboard, against the metrics that the code has."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -79,7 +80,10 @@ def test_each_alert_has_its_section_and_its_case():
     assert {check["alertname"] for check in checks if "exp_alerts" in check} == set(alerts)
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on the path")
+@pytest.mark.skipif(
+    not shutil.which("promtool") and os.environ.get("CI") != "true",
+    reason="promtool is not on the path",
+)
 def test_prometheus_takes_the_queries_and_each_alert_fires_when_it_should():
     panels = [
         {"record": f"panel_{n}", "expr": target["expr"].replace("$__rate_interval", "5m")}

@@ -103,6 +103,10 @@ async def delivery_of(connection: AsyncConnection, event: Parked) -> Delivery:
     return Delivery(raw, event.origin, event.received_at, headers=pairs)
 
 
+async def count_waiting(connection: AsyncConnection) -> int:
+    return await connection.scalar(select(func.count()).where(WAITING)) or 0
+
+
 async def waiting_before(connection: AsyncConnection, end: datetime) -> int:
     """How many wait that occurred before `end`, or whose time could not be read."""
     early = parked.c.occurred_at.is_(None) | (parked.c.occurred_at < end)

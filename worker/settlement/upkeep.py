@@ -1,4 +1,4 @@
-"""What a worker does beside posting: it seals, and erases text that has grown too old."""
+"""What a worker does beside posting: it counts parked events, seals, and erases old text."""
 
 import asyncio
 from collections import Counter
@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 from worker.errors import Halt, Park
 from worker.ledger.database import Database
 from worker.ledger.erasure import erase_before
+from worker.ledger.parking import count_waiting
 from worker.settlement.sealing import seal
-from worker.telemetry import SEALED_AT, log, trace_of
+from worker.telemetry import PARKED, SEALED_AT, log, trace_of
 
 _EVERY_S = 10
 
@@ -28,6 +29,7 @@ async def upkeep(database: Database, retention_days: float | None) -> AsyncItera
     """In the background. If the body ends by itself, once more after it."""
 
     async def once(gently: bool) -> None:
+        PARKED.set(await database.persist(count_waiting))
         await seal(database, gently=gently)
         SEALED_AT.set_to_current_time()
         if retention_days and (erased := await erase_expired(database, retention_days)):

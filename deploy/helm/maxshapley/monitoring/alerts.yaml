@@ -47,18 +47,10 @@ groups:
           summary: Requests to the {{ $labels.part }} have been failing for 15 minutes.
 
       - alert: MaxShapleyEventsParked
-        # A process's series begins at its first parked event, in which increase() sees nothing.
-        expr: >-
-          sum by (namespace) (
-            (
-              maxshapley_events_total{job=~"maxshapley-.+", outcome="parked"}
-              unless last_over_time(maxshapley_events_total{job=~"maxshapley-.+", outcome="parked"}[1h] offset 30m)
-            )
-            or increase(maxshapley_events_total{job=~"maxshapley-.+", outcome="parked"}[30m])
-          ) > 0
+        expr: max by (namespace) (maxshapley_parked{job=~"maxshapley-.+"}) > 0
         labels: { severity: warning }
         annotations:
-          summary: Events were parked in the last 30 minutes, and earn nothing until they are retried.
+          summary: "{{ $value }} parked events earn nothing until they are retried."
 
       - alert: MaxShapleyNoAnswers
         expr: >-
