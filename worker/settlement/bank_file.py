@@ -6,10 +6,9 @@ from hashlib import sha256
 from importlib.resources import files
 from itertools import groupby
 from typing import Any
-from xml.etree import ElementTree
 
+from lxml import etree
 from stdnum import bic, iban
-from xmlschema import XMLSchema, XMLSchemaValidationError
 
 from worker.errors import Refused
 from worker.months import month_text
@@ -69,18 +68,16 @@ def bank_file(payouts: Sequence[Payout], payer: Provider, pay_on: date) -> bytes
             for currency, own in by_currency
         ],
     }
-    document = ElementTree.Element(f"{{{_NAMESPACE}}}Document")
+    document = etree.Element(f"{{{_NAMESPACE}}}Document", nsmap={None: _NAMESPACE})
     _add(document, "CstmrCdtTrfInitn", message)
-    try:
-        XMLSchema(str(files("sepaxml") / "schemas" / f"{_VERSION}.xsd")).validate(document)
-    except XMLSchemaValidationError as error:
-        raise Refused(f"the payouts do not fit {_VERSION}: {error.reason}") from None
-    ElementTree.register_namespace("", _NAMESPACE)
-    ElementTree.indent(document)
-    return bytes(ElementTree.tostring(document, "UTF-8", xml_declaration=True)) + b"\n"
+    schema = etree.XMLSchema(file=str(files("sepaxml") / "schemas" / f"{_VERSION}.xsd"))
+    if not schema.validate(document):
+        raise Refused(f"the payouts do not fit {_VERSION}: {schema.error_log[0].message}")
+    etree.indent(document)
+    return bytes(etree.tostring(document, encoding="UTF-8", xml_declaration=True)) + b"\n"
 
 
-def _add(parent: ElementTree.Element, name: str, content: Any) -> None:
+def _add(parent: etree._Element, name: str, content: Any) -> None:
     """A list repeats the element. The name `$` is for text, and `@` begins an attribute's."""
     if name == "$":
         parent.text = content
@@ -88,7 +85,7 @@ def _add(parent: ElementTree.Element, name: str, content: Any) -> None:
         parent.set(name[1:], content)
     else:
         for own in content if isinstance(content, list) else [content]:
-            element = ElementTree.SubElement(parent, f"{{{_NAMESPACE}}}{name}")
+            element = etree.SubElement(parent, f"{{{_NAMESPACE}}}{name}")
             for part in own.items() if isinstance(own, dict) else [("$", own)]:
                 _add(element, *part)
 
