@@ -18,6 +18,7 @@ from tests.support.llm_stub import error
 from tests.support.secured_kafka import PASSWORD, USER
 from tests.support.topics import admin_of, committed, has_committed, produce, results
 from worker.embedded.kafka import free_ports
+from worker.stream.lag import unfinished_records
 
 pytestmark = pytest.mark.usefixtures("topics", "database")
 
@@ -177,6 +178,18 @@ async def test_an_aborted_transaction_earns_nothing(maxshapley, settings, sql):
     maxshapley.start("run")
     await eventually(lambda: has_committed(settings(), 4))
     assert await sql.fetchval("SELECT array_agg(id) FROM answers") == ["n-1"]
+
+
+async def test_a_partition_that_holds_only_an_aborted_transaction_is_finished(maxshapley, settings):
+    await produce(settings(), [])
+    options = {"bootstrap_servers": settings().kafka_bootstrap_servers, "transactional_id": "u"}
+    async with AIOKafkaProducer(**options) as producer:
+        await producer.begin_transaction()
+        await producer.send_and_wait(settings().kafka_topic, as_bytes(event()))
+        await producer.abort_transaction()
+    maxshapley.start("run")
+    await eventually(lambda: has_committed(settings(), 2), timeout_s=40)
+    assert await unfinished_records(settings()) == 0
 
 
 async def test_records_lost_to_retention_leave_a_parked_notice(maxshapley, settings, sql):

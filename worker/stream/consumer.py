@@ -23,6 +23,7 @@ from worker.records import Delivery
 from worker.retry import report_passing, until_done
 from worker.settings import Settings
 from worker.stream import cluster
+from worker.stream.batches import Unread, guard_batches
 from worker.stream.flight import InFlight
 from worker.stream.watermark import Watermark
 from worker.telemetry import LAG, log
@@ -43,6 +44,7 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._client: AIOKafkaConsumer = None
         self._marks: defaultdict[TopicPartition, Watermark] = defaultdict(Watermark)
         self._committed: dict[TopicPartition, int] = {}
+        self._owned: set[TopicPartition] = set()
         self._rebalances = 0
         self._one_commit = asyncio.Lock()
         self._polled_at = self._heard_at = time.monotonic()
@@ -58,6 +60,7 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self) -> None:
         """Until cancelled. If any of the three loops dies, so does the worker."""
+        guard_batches(self._settings.max_event_bytes)
         await until_done("kafka", self._join)
         try:
             async with asyncio.TaskGroup() as loops:
@@ -81,11 +84,13 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._in_flight.drain(_REBALANCE_DRAIN_S)
             await self._commit()
         # What is still in flight goes on, but moves no offset. The ledger posts it only once.
+        self._owned = set()
         self._marks.clear()
         self._committed.clear()
 
     async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
         self._rebalances += 1
+        self._owned = assigned
         log.info("assigned", partitions=sorted(partition.partition for partition in assigned))
 
     async def _join(self) -> None:
@@ -152,12 +157,8 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
             return
         self._client.seek(partition, first)
         if wanted is not None and wanted < first:
-            # Parked, because a log line is not enough for answers that will never be credited.
-            origin = _origin(partition.topic, partition.partition, f"{wanted} to {first - 1}")
-            cause = "Kafka deleted these records before they were read; send them again"
-            self._take(
-                partition, first - 1, Delivery(origin.encode(), origin, datetime.now(UTC), cause)
-            )
+            cause = "Kafka deleted these records before they were read"
+            self._take(partition, first - 1, _notice(partition, wanted, first - 1, cause))
 
     async def _commit_often(self) -> None:
         while True:
@@ -199,10 +200,10 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         for partition, end in ends.items():
             position = await self._client.position(partition)
             waiting += max(0, end - position)
-            # Only a mark that exists: one that a rebalance dropped may have had work in flight.
+            # Not during a rebalance: a mark that it dropped may have had work in flight.
             # And a poll that failed may have moved the position past records that it never gave.
-            if (mark := self._marks.get(partition)) and not polling.done():
-                mark.skip_to(position)
+            if partition in self._owned and not polling.done():
+                self._marks[partition].skip_to(position)
         return waiting
 
 
@@ -210,7 +211,17 @@ def _origin(topic: str, partition: int, offset: int | str) -> str:
     return f"topic {topic}, partition {partition}, offset {offset}"
 
 
+def _notice(partition: TopicPartition, first: int, last: int, cause: str) -> Delivery:
+    """To be parked, because a log line is not enough for answers that will never be credited."""
+    origin = _origin(partition.topic, partition.partition, f"{first} to {last}")
+    return Delivery(origin.encode(), origin, datetime.now(UTC), f"{cause}; send them again")
+
+
 def _delivery(record: ConsumerRecord) -> Delivery:
+    if isinstance(unread := record.value, Unread):
+        partition = TopicPartition(record.topic, record.partition)
+        cause = f"these records cannot be read: {unread.cause}"
+        return _notice(partition, unread.first_offset, record.offset, cause)
     seconds = (record.timestamp or 0) / 1000
     # A producer may leave the time unset, as 0 or -1.
     stamped = seconds >= EARLIEST.timestamp()
