@@ -141,3 +141,21 @@ def test_text_stays_text_in_a_spreadsheet(separator):
     cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
     assert not [cell for cell in cells if cell.lstrip()[:1] in tuple("=+-@")]
     assert csv_text([["-1.5", "a-b", None]]) == "-1.5,a-b,\r\n"
+
+
+async def test_a_payouts_id_does_not_depend_on_what_else_the_ledger_holds(office):
+    await office.answer("1", "acme", "birch")
+    await office.answer("2", "acme", revenue="100 JPY")
+    await office.close("2026-01")
+    made = await office.payouts("2026-01")
+    ids = [
+        "MS-202601-05344ACC1A7A4AE707BB877D",
+        "MS-202601-97C85003F10482FBF53DC706",
+        "MS-202601-7E01BBFE09653D9F6215DC5B",
+    ]
+    assert [payout.id for payout in made] == ids
+    async with office.database.snapshot() as connection:
+        assert await payouts.find_payouts(connection, [ids[2].lower(), ids[0]]) == made[::-2]
+        for unknown in ("MS-202613-1", ids[0].replace("202601", "202602"), "4711"):
+            with pytest.raises(Refused, match="there is no payout"):
+                await payouts.find_payouts(connection, [unknown])

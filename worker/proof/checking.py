@@ -71,7 +71,7 @@ class _Tally:
         key = (shown["kind"], shown["earned_in"], currency)
         self._lines[key].update(postings=1, credits=credits, amount=amount)
         if shown["kind"] in ITEMISED:
-            self._items.append(item_of(shown, amount, currency))
+            self._items.append(item_of(shown, statement["provider"], amount, currency))
         if shown["answer"] is not None:
             due = self._recounted(shown["game"], part)
             _require(due == (credits, amount), "does not pay the share that its scores give")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from typing import Any
 
 from worker.records import Act, decimal_text, units_of
@@ -13,6 +14,8 @@ DERIVED = ("items", "urls")
 ITEMISED = (Act.ADJUSTMENT, Act.PAYOUT, Act.RETURNED)
 # Each correction of a closed month rounds its pool money by a billionth or two.
 _CARRIED_SLACK = 100_000
+# A bank takes ids of up to 35 characters.
+_PAYOUT_DIGITS = 24
 COLUMNS = ("opening", "earned", "adjustments", "paid", "closing")
 
 
@@ -65,16 +68,17 @@ def follows_the_pools(summary: Mapping[str, Any]) -> bool:
     return True
 
 
-def payout_id(month: str, posting_id: int) -> str:
-    return f"MS-{month.replace('-', '')}-{posting_id}"
+def payout_id(month: str, provider: str, currency: str) -> str:
+    """A ledger that is restored from before a payout makes it again under the same id."""
+    digest = sha256(f"{currency} {provider}".encode()).hexdigest()[:_PAYOUT_DIGITS]
+    return f"MS-{month.replace('-', '')}-{digest.upper()}"
 
 
-def item_of(shown: Mapping[str, Any], amount: int, currency: str) -> dict[str, Any]:
-    payout = shown["corrects"] or shown["posting"]
+def item_of(shown: Mapping[str, Any], provider: str, amount: int, currency: str) -> dict[str, Any]:
     return {
         "posting": shown["posting"],
         "kind": shown["kind"],
-        "about": shown["reason"] or payout_id(shown["earned_in"], payout),
+        "about": shown["reason"] or payout_id(shown["earned_in"], provider, currency),
         "amount": decimal_text(amount),
         "currency": currency,
     }

@@ -24,13 +24,12 @@ UNDER_WAY = Account(Kind.PAYOUT)
 # One that was paid may still be returned, which sorts after it.
 _OUTCOME = """(SELECT max(kind) FROM postings AS outcome
     WHERE corrects = postings.id AND kind IN ('paid', 'returned'))"""
-_PAYOUTS = f"""
-    SELECT id, earned_in, posted_at, account, -amount, currency, {_OUTCOME}
+_PAYOUTS = text(f"""
+    SELECT id, posted_at, account, -amount, currency, {_OUTCOME}
     FROM postings JOIN entries ON posting_id = id AND account_kind = 'provider'
-    WHERE kind = 'payout' AND answer_id IS NULL AND {{}} ORDER BY id
-"""
-_OF_A_MONTH = text(_PAYOUTS.format("earned_in = :month"))
-_NUMBERED = text(_PAYOUTS.format("id = ANY(:ids)"))
+    WHERE kind = 'payout' AND answer_id IS NULL AND earned_in = :month ORDER BY id
+""")
+_MONTH_IN_ID = re.compile(r"MS-([2-9][0-9]{3})(0[1-9]|1[0-2])-")
 _PENDING = text(f"""
     SELECT earned_in, count(*) AS payouts FROM postings
     WHERE kind = 'payout' AND answer_id IS NULL AND {_OUTCOME} IS NULL GROUP BY 1 ORDER BY 1
@@ -50,7 +49,7 @@ class Payout:
 
     @property
     def id(self) -> str:
-        return payout_id(month_text(self.month), self.posting_id)
+        return payout_id(month_text(self.month), self.provider.id, self.currency)
 
     @property
     def is_to_send(self) -> bool:
@@ -80,7 +79,20 @@ async def make_payouts(books: Books, month: date) -> None:
 
 
 async def payouts_of(connection: AsyncConnection, month: date) -> list[Payout]:
-    return await _payouts(connection, _OF_A_MONTH, {"month": month})
+    providers = await all_providers(connection)
+    rows = await connection.execute(_PAYOUTS, {"month": month})
+    return [
+        Payout(
+            posting_id,
+            month,
+            made_at,
+            providers.get(name) or Provider(name, name),
+            int(amount),
+            currency,
+            _STATES[outcome],
+        )
+        for posting_id, made_at, name, amount, currency, outcome in rows
+    ]
 
 
 async def pending_counts(connection: AsyncConnection) -> dict[date, int]:
@@ -89,10 +101,9 @@ async def pending_counts(connection: AsyncConnection) -> dict[date, int]:
 
 async def find_payouts(connection: AsyncConnection, ids: list[str]) -> list[Payout]:
     wanted = list(dict.fromkeys(id_.strip().upper() for id_ in ids))
-    numbers = [
-        int(found[1]) for id_ in wanted if (found := re.fullmatch(r"MS-\d+-(\d{1,18})", id_))
-    ]
-    known = {p.id: p for p in await _payouts(connection, _NUMBERED, {"ids": numbers})}
+    named = filter(None, map(_MONTH_IN_ID.match, wanted))
+    months = {date(int(found[1]), int(found[2]), 1) for found in named}
+    known = {p.id: p for month in months for p in await payouts_of(connection, month)}
     if unknown := [id_ for id_ in wanted if id_ not in known]:
         raise Refused(f"there is no payout {unknown[0]}")
     return [known[id_] for id_ in wanted]
@@ -146,21 +157,3 @@ async def _due(connection: AsyncConnection, month: date) -> list[tuple[str, str,
         query.where(sums.account_kind == Kind.PROVIDER, sums.currency != "")
     )
     return [(name, currency, int(due)) for name, currency, due in rows]
-
-
-async def _payouts(connection: AsyncConnection, query: Any, values: dict[str, Any]) -> list[Payout]:
-    providers = await all_providers(connection)
-    return [
-        Payout(
-            posting_id,
-            month,
-            made_at,
-            providers.get(name) or Provider(name, name),
-            int(amount),
-            currency,
-            _STATES[outcome],
-        )
-        for posting_id, month, made_at, name, amount, currency, outcome in await connection.execute(
-            query, values
-        )
-    ]

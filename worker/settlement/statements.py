@@ -22,7 +22,7 @@ from worker.settlement.url_lines import urls_json
 
 # From the first posting of a statement's line, for as many as the line has.
 _ITEMS = text("""
-    SELECT id AS posting, kind, corrects, to_char(earned_in, 'YYYY-MM') AS earned_in,
+    SELECT id AS posting, kind, to_char(earned_in, 'YYYY-MM') AS earned_in,
         CASE kind WHEN 'adjustment' THEN reason END AS reason, amount, currency
     FROM postings JOIN entries ON posting_id = id
     WHERE answer_id IS NULL AND kind = :kind AND earned_in = :earned_in AND month = :month
@@ -109,5 +109,5 @@ async def _items(
         own = {"name": account.name, "account_kind": account.kind, "month": month}
         line = {"kind": kind, "earned_in": earned_in, "first": first, "count": int(count)}
         for row in await connection.execute(_ITEMS, own | line):
-            items.append(item_of(row._asdict(), int(row.amount), row.currency))
+            items.append(item_of(row._asdict(), account.name, int(row.amount), row.currency))
     return sorted(items, key=lambda item: item["posting"])
