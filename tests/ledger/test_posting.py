@@ -95,3 +95,17 @@ async def test_a_commit_waits_for_the_disk_whatever_the_servers_default(database
     await database.close()
     shown = await database.persist(lambda db: db.exec_driver_sql("SHOW synchronous_commit"))
     assert shown.scalar() == "on"
+
+
+async def test_a_temporary_table_does_not_stand_in_for_the_ledgers(office, sql):
+    await office.answer("1", "acme")
+    await office.close("2026-01")
+    await sql.execute("CREATE TEMPORARY TABLE closings (month date)")
+    with pytest.raises(asyncpg.CheckViolationError, match="a closed month never changes"):
+        await sql.execute("INSERT INTO postings (kind, month) VALUES ('x', '2026-01-01')")
+    await sql.execute("CREATE TEMPORARY TABLE postings AS SELECT 1 AS id, now() AS posted_at")
+    with pytest.raises(asyncpg.ForeignKeyViolationError, match="with their posting"):
+        await sql.execute(
+            "UPDATE postings SET posted_at = now(); INSERT INTO entries"
+            " VALUES (1, 'provider', 'x', 1, 0, NULL), (1, 'provider', 'y', -1, 0, NULL)"
+        )

@@ -26,7 +26,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 
 # The newest migration. A process refuses a database that is at any other.
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
