@@ -87,8 +87,8 @@ def _content(url: str | None, digest: str) -> tuple[str, str]:
         return "content_id", url or f"sha256-128:{digest}"
     # Browsers allow characters that the schema's `uri` does not.
     rest = quote(page.pathname + page.search, safe="%/?:@!$&'()*+,;=")
-    start = page.protocol + (f"//{quote(page.host, safe='[]:')}" if page.host else "")
-    return "content_url", start + _BARE_PERCENT.sub("%25", rest)
+    start = page.protocol + (f"//{quote(page.host, safe='%[]:')}" if page.host else "")
+    return "content_url", _BARE_PERCENT.sub("%25", start + rest)
 
 
 def _id(*names: object) -> str:
