@@ -84,7 +84,7 @@ def settings_at(home: Path) -> Settings:
 async def post_answers(database: Database, settings: Settings, numbers: range) -> None:
     for at in range(0, len(numbers), _BATCH):
         batch = [answer(number) for number in numbers[at : at + _BATCH]]
-        await database.persist(lambda db, batch=batch: post(db, batch, settings.time_zone))
+        await database.persist_directly(lambda db, batch=batch: post(db, batch, settings.time_zone))
 
 
 async def build(home: Path, answers: int) -> float:

@@ -3,11 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from zoneinfo import ZoneInfo
+
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from benchmarks.figures import Figure
 from benchmarks.large_ledger import answer
 from benchmarks.rig import Rig
-from worker.ledger.database import Database
+from worker.ledger.database import Database, driver_of
 from worker.ledger.posting import Poster, Posting, post
 from worker.ledger.schema import fix_time_zone
 from worker.storage import open_database
@@ -19,6 +22,15 @@ _WARM_UP = 500
 Post = Callable[[Posting], Awaitable[object]]
 
 
+async def post_alone(database: Database, one: Posting, zone: ZoneInfo) -> None:
+    """Our SQL, in a transaction of SQLAlchemy's."""
+
+    async def work(connection: AsyncConnection) -> None:
+        await post(await driver_of(connection), [one], zone)
+
+    await database.persist(work)
+
+
 async def posting(rig: Rig, quick: bool) -> list[Figure]:
     postings = [answer(number) for number in range(_WARM_UP + (2000 if quick else 30_000))]
     zone = rig.settings.time_zone
@@ -28,7 +40,7 @@ async def posting(rig: Rig, quick: bool) -> list[Figure]:
         return lambda one: poster.post(*one)
 
     def single(database: Database) -> Post:
-        return lambda one: database.persist(lambda connection: post(connection, [one], zone))
+        return lambda one: post_alone(database, one, zone)
 
     async def per_second(way: Callable[[Database], Post], at_once: int) -> float:
         own = await rig.fresh()

@@ -95,6 +95,8 @@ async def test_a_commit_waits_for_the_disk_whatever_the_servers_default(database
     await database.close()
     shown = await database.persist(lambda db: db.exec_driver_sql("SHOW synchronous_commit"))
     assert shown.scalar() == "on"
+    shown = await database.persist_directly(lambda db: db.fetchval("SHOW synchronous_commit"))
+    assert shown == "on"
 
 
 async def test_a_temporary_table_does_not_stand_in_for_the_ledgers(office, sql):
@@ -109,3 +111,18 @@ async def test_a_temporary_table_does_not_stand_in_for_the_ledgers(office, sql):
             "UPDATE postings SET posted_at = now(); INSERT INTO entries"
             " VALUES (1, 'provider', 'x', 1, 0, NULL), (1, 'provider', 'y', -1, 0, NULL)"
         )
+
+
+async def test_full_batches_run_side_by_side_and_post_each_id_once(poster, credited, sql):
+    batch = [replace(credited, answer_id=f"e{n % 300}") for n in range(900)]
+    standing = await asyncio.gather(*(poster.post(c, b"{}") for c in batch))
+    assert standing == batch
+    assert sum(stands is sent for stands, sent in zip(standing, batch, strict=True)) == 300
+    assert sum((await earned(sql)).values()) == 300
+
+
+async def test_a_connection_that_the_server_has_ended_is_not_used_again(database, sql):
+    [(pid,)] = await database.fetch("SELECT pg_backend_pid()")
+    await sql.execute("SELECT pg_terminate_backend($1, 60000)", pid)
+    await sql.execute("SELECT")  # a turn of the loop, in which the end is noticed
+    assert await database.fetch("SELECT pg_backend_pid()") != [(pid,)]

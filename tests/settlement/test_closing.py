@@ -11,6 +11,7 @@ from tests.support.office import Office
 from worker.embedded.kafka import free_ports
 from worker.errors import Refused, Retry
 from worker.ledger import parking
+from worker.ledger.database import driver_of
 from worker.ledger.posting import post
 from worker.settlement.sealing import seal
 
@@ -133,7 +134,7 @@ async def test_a_close_waits_for_an_answer_that_is_being_posted(office, database
     await office.answer("1", "acme", revenue=None)
     slow = await office.judged("2", "birch", revenue=None)
     async with database.transaction() as connection:
-        await post(connection, [slow], ZoneInfo("UTC"))
+        await post(await driver_of(connection), [slow], ZoneInfo("UTC"))
         closing = asyncio.create_task(office.close("2026-01", "10 USD"))
         await office.answer("3", "cedar", at=FEBRUARY, revenue=None)
         assert not (await asyncio.wait([closing], timeout=0.5))[0]
@@ -145,7 +146,7 @@ async def test_a_seal_waits_for_an_earlier_id_that_commits_later(office, databas
     await office.answer("0", "acme")
     slow = await office.judged("1", "acme")
     async with database.transaction() as connection:
-        await post(connection, [slow], ZoneInfo("UTC"))
+        await post(await driver_of(connection), [slow], ZoneInfo("UTC"))
         await office.answer("2", "acme")
         sealing = asyncio.create_task(seal(database))
         assert not (await asyncio.wait([sealing], timeout=0.3))[0]

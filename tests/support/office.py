@@ -72,7 +72,7 @@ class Office:
     async def post(self, *postings):
         zone = self.settings.time_zone
         await self.database.persist(lambda db: fix_time_zone(db, zone))
-        await self.database.persist(lambda db: post(db, list(postings), zone))
+        await self.database.persist_directly(lambda db: post(db, list(postings), zone))
 
     async def answer(self, *arguments, **options):
         await self.post(await self.judged(*arguments, **options))

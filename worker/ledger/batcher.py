@@ -11,6 +11,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_ITEMS = 256
+# One batch is written out or read back while PostgreSQL works on the others.
+_MOST_RUNNING = 3
 
 
 class Batcher(Generic[Item, Result]):
@@ -19,19 +21,21 @@ class Batcher(Generic[Item, Result]):
     def __init__(self, run: Callable[[list[Item]], Awaitable[list[Result]]]) -> None:
         self._run = run
         self._waiting: deque[tuple[Item, asyncio.Future[Result]]] = deque()
-        self._runner: asyncio.Task[None] | None = None
+        self._runners: list[asyncio.Task[None]] = []
 
     async def submit(self, item: Item) -> Result:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, result))
-        if self._runner is None or self._runner.done():
-            self._runner = asyncio.create_task(self._run_all())
+        # Another runner joins only for a full batch, or all batches would be smaller.
+        self._runners = [runner for runner in self._runners if not runner.done()]
+        if len(self._runners) <= min(len(self._waiting) // _MAX_ITEMS, _MOST_RUNNING - 1):
+            self._runners.append(asyncio.create_task(self._run_all()))
         return await result
 
     async def close(self) -> None:
-        if self._runner:
-            self._runner.cancel()
-            await asyncio.wait([self._runner])
+        for runner in self._runners:
+            runner.cancel()
+        await asyncio.gather(*self._runners, return_exceptions=True)
 
     async def _run_all(self) -> None:
         while self._waiting:

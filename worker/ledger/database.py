@@ -15,7 +15,10 @@ from worker.retry import until_done
 
 T = TypeVar("T")
 
-_CONNECTIONS = 8
+# asyncpg's own connection, for where SQLAlchemy would take most of the time.
+Driver = Any
+
+_CONNECTIONS, _DIRECT_CONNECTIONS = 8, 6
 _CONNECT_TIMEOUT_S = 10
 _TRANSACTION_TIMEOUT_S = 60
 # SQLSTATE: connection, rollback, resources, shutdown, I/O, a held lock, a server now read-only.
@@ -31,12 +34,13 @@ _COMMON = """
             THEN set_config('synchronous_commit', 'on', true) END,
         set_config('jit', 'off', true),
 """
-_PREPARE = text(f"""{_COMMON}
+_PREPARE = f"""{_COMMON}
         -- A plan made while a table was small would go on scanning it as it grows.
         set_config('enable_seqscan', 'off', true),
         -- A frozen worker must not hold ids that its successor is posting.
         set_config('idle_in_transaction_session_timeout', '30s', true)
-""")
+"""
+_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PREPARE}"
 _PREPARE_LONG = text(f"""{_COMMON}
         set_config('plan_cache_mode', 'force_custom_plan', true),
         set_config('work_mem', '32MB', true)
@@ -57,8 +61,12 @@ class Database:
             pool_timeout=None,
             hide_parameters=True,
         )
+        self._drivers = asyncio.Semaphore(_DIRECT_CONNECTIONS)
+        self._idle: list[Driver] = []
 
     async def close(self) -> None:
+        while self._idle:
+            self._idle.pop().terminate()
         await self._engine.dispose()
 
     async def persist(self, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:
@@ -70,17 +78,26 @@ class Database:
         async def attempt() -> T:
             with _sorted_errors():
                 async with asyncio.timeout(_TRANSACTION_TIMEOUT_S), self._begin() as connection:
-                    await connection.execute(_PREPARE)
+                    await connection.exec_driver_sql(_PREPARE)
                     return await work(connection)
 
         return await until_done("database", attempt)
 
+    async def persist_directly(self, work: Callable[[Driver], Awaitable[T]]) -> T:
+        """As `persist`, for the posting path."""
+
+        async def committed(driver: Driver) -> T:
+            await driver.execute(_BEGIN)
+            result = await work(driver)
+            await driver.execute("COMMIT")
+            return result
+
+        return await until_done("database", lambda: self._directly(committed))
+
     async def fetch(self, query: str, *arguments: object) -> list[Any]:
         """One attempt at one short read. With no transaction, it takes a single round trip."""
-        with _sorted_errors():
-            async with asyncio.timeout(_TRANSACTION_TIMEOUT_S), self._begin() as connection:
-                rows: list[Any] = await (await driver_of(connection)).fetch(query, *arguments)
-                return rows
+        rows: list[Any] = await self._directly(lambda driver: driver.fetch(query, *arguments))
+        return rows
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
@@ -100,6 +117,19 @@ class Database:
                     await connection.exec_driver_sql(f"SET TRANSACTION SNAPSHOT '{moment}'")
                 await connection.execute(_PREPARE_LONG)
                 yield connection
+
+    async def _directly(self, work: Callable[[Driver], Awaitable[T]]) -> T:
+        with _sorted_errors():
+            async with asyncio.timeout(_TRANSACTION_TIMEOUT_S), self._drivers:
+                self._idle = [driver for driver in self._idle if not driver.is_closed()]
+                driver = self._idle.pop() if self._idle else await self._connect()
+                try:
+                    result = await work(driver)
+                except BaseException:
+                    driver.terminate()  # which rolls back, and leaves a server that has failed over
+                    raise
+                self._idle.append(driver)
+                return result
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[AsyncConnection]:
@@ -127,8 +157,7 @@ async def moment_of(snapshot: AsyncConnection) -> str:
     return str(await snapshot.scalar(text("SELECT pg_export_snapshot()")))
 
 
-async def driver_of(connection: AsyncConnection) -> Any:
-    """asyncpg's own connection, for where SQLAlchemy would take most of the time."""
+async def driver_of(connection: AsyncConnection) -> Driver:
     return (await connection.get_raw_connection()).driver_connection
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Table, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.ledger import tables
-from worker.ledger.database import driver_of
+from worker.ledger.database import Driver, driver_of
 from worker.records import Account, Act, Entry
 
 Row = tuple[Any, ...]
@@ -54,12 +54,12 @@ async def write(connection: AsyncConnection, drafts: Sequence[Draft]) -> list[in
         return []
     columns = {name: [getattr(draft, name) for draft in drafts] for name in _FIELDS}
     ids = sorted(await connection.scalars(_INSERT, columns))
-    await insert_rows(connection, zip(ids, map(_rows_of, drafts), strict=True))
+    await insert_rows(await driver_of(connection), zip(ids, map(_rows_of, drafts), strict=True))
     return ids
 
 
 async def insert_rows(
-    connection: AsyncConnection, postings: Iterable[tuple[int, Iterable[tuple[Table, Row]]]]
+    driver: Driver, postings: Iterable[tuple[int, Iterable[tuple[Table, Row]]]]
 ) -> None:
     """Each row is in its table's order of columns, less the posting's id."""
     by_table: dict[Table, list[Row]] = {}
@@ -72,7 +72,6 @@ async def insert_rows(
             f"_{n} AS (INSERT INTO {table.name} SELECT * FROM unnest(${n}::{table.name}[]))"
             for n, table in enumerate(by_table, 1)
         )
-        driver = await driver_of(connection)
         await driver.execute(f"WITH {', '.join(inserts)} SELECT", *by_table.values())
 
 

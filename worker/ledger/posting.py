@@ -6,11 +6,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic_core import to_json
 from sqlalchemy import Table
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.ledger import tables
 from worker.ledger.batcher import Batcher
-from worker.ledger.database import Database, driver_of
+from worker.ledger.database import Database, Driver
 from worker.ledger.entries import entries_of
 from worker.ledger.journal import Row, entry_rows, insert_rows
 from worker.ledger.reading import find_answers
@@ -86,41 +85,40 @@ class Poster:
         # Nearly every id is new, and this tells so from one index.
         rows = await until_done("database", lambda: self._database.fetch(_POSTED, ids))
         known = [row[0] for row in rows]
-        found = await self._database.persist(lambda db: find_answers(db, known)) if known else {}
+        found = await self._read(known)
         return [found.get(answer_id) for answer_id in ids]
 
     async def _post_all(self, batch: list[Posting]) -> list[Credited]:
         POSTING_BATCH.observe(len(batch))
-        return await self._database.persist(lambda connection: post(connection, batch, self._zone))
+        standing = await self._database.persist_directly(lambda db: post(db, batch, self._zone))
+        ids = [posting.credited.answer_id for posting in batch]
+        standing |= await self._read([answer_id for answer_id in ids if answer_id not in standing])
+        return [standing[answer_id] for answer_id in ids]
+
+    async def _read(self, ids: list[str]) -> dict[str, Credited]:
+        return await self._database.persist(lambda db: find_answers(db, ids)) if ids else {}
 
 
-async def post(connection: AsyncConnection, batch: list[Posting], zone: ZoneInfo) -> list[Credited]:
-    """Post the answers whose ids are new. Returns what stands under each id."""
+async def post(driver: Driver, batch: list[Posting], zone: ZoneInfo) -> dict[str, Credited]:
+    """Post the answers whose ids are new, and return those."""
     firsts: dict[str, Posting] = {}
     for posting in batch:
         firsts.setdefault(posting.credited.answer_id, posting)
-    standing = {answer_id: posting.credited for answer_id, posting in firsts.items()}
-
-    claimed = await _claim(connection, list(standing.values()), zone)
+    claimed = await _claim(driver, [posting.credited for posting in firsts.values()], zone)
     await insert_rows(
-        connection,
+        driver,
         # Text that was erased while its event was parked must not come back with a redelivery.
         [(number, rows_of(firsts[id_], not erased)) for id_, (number, erased) in claimed.items()],
     )
-
-    if taken := [answer_id for answer_id in firsts if answer_id not in claimed]:
-        earlier = await find_answers(connection, taken)
-        standing |= {answer_id: earlier[answer_id] for answer_id in taken}
-    return [standing[posting.credited.answer_id] for posting in batch]
+    return {answer_id: firsts[answer_id].credited for answer_id in claimed}
 
 
 async def _claim(
-    connection: AsyncConnection, answers: list[Credited], zone: ZoneInfo
+    driver: Driver, answers: list[Credited], zone: ZoneInfo
 ) -> dict[str, tuple[int, bool]]:
     """For each id that was new: its posting, and whether its text has been erased."""
     months = [month_of(answer.occurred_at, zone) for answer in answers]
     # A statement of its own: to wait for a closing inside the insert would hold up its seal.
-    driver = await driver_of(connection)
     open_months = dict(await driver.fetch(_OPEN_MONTHS, sorted(set(months))))
     claimed = await driver.fetch(
         _CLAIM,
