@@ -21,7 +21,6 @@ from worker.settlement.books import lock_books
 SEAL_POSTINGS = 512
 NO_TEXT = bytes(TEXT_SUM_BYTES)
 _SEALS_IN_A_COMMIT = 32
-_AT_A_TIME, _PAUSE_S, _GENTLE_POSTINGS = 32, 0.05, 2048
 _LOOK_EVERY_S = 0.02
 
 # An insert holds this lock from before it draws an id until it commits or rolls back.
@@ -39,19 +38,24 @@ class ChainEnd(NamedTuple):
     hash: bytes = GENESIS
 
 
-async def seal(database: Database, *, gently: bool = False) -> ChainEnd:
-    """Everything that was committed before this call. `gently` leaves room for other tasks."""
+async def seal(database: Database) -> ChainEnd:
+    """Everything that was committed before this call."""
     # Before the lock: a writer that is waited for may be about to ask for it.
     horizon = await database.persist(settled_horizon)
     end = await database.persist(chain_end)
 
     async def seal_some(connection: AsyncConnection) -> ChainEnd:
         await lock_books(connection)
-        return await seal_up_to(connection, horizon, gently)
+        return await seal_up_to(connection, horizon)
 
     while end.through < horizon:
         end = await database.persist(seal_some)
     return end
+
+
+async def is_all_sealed(connection: AsyncConnection) -> bool:
+    newest = await connection.scalar(select(func.max(postings.c.id))) or 0
+    return (await chain_end(connection)).through >= newest
 
 
 async def chain_end(connection: AsyncConnection) -> ChainEnd:
@@ -75,7 +79,7 @@ async def settled_horizon(connection: AsyncConnection) -> int:
     return horizon
 
 
-async def seal_up_to(connection: AsyncConnection, horizon: int, gently: bool = False) -> ChainEnd:
+async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
     """A bounded part of the way. The books must be locked."""
     start = end = await chain_end(connection)
     if start.through >= horizon:
@@ -83,12 +87,10 @@ async def seal_up_to(connection: AsyncConnection, horizon: int, gently: bool = F
     ids = await posting_ids(connection, start.through, horizon, SEAL_POSTINGS * _SEALS_IN_A_COMMIT)
     if not ids:
         raise Halt(f"posting {horizon} has been removed; run `maxshapley verify`")
-    # With many waiting, to keep up matters more.
-    pause_s = _PAUSE_S if gently and len(ids) <= _GENTLE_POSTINGS else 0
     for at in range(0, len(ids), SEAL_POSTINGS):
         own = ids[at : at + SEAL_POSTINGS]
         secret = secrets.token_bytes()
-        leaves, text_sums = await _leaves(connection, own, secret, pause_s)
+        leaves, text_sums = await _leaves(connection, own, secret)
         end = ChainEnd(end.number + 1, own[-1], node_hash(end.hash, Tree(leaves).root))
         await connection.execute(
             insert(seals).values(
@@ -100,15 +102,12 @@ async def seal_up_to(connection: AsyncConnection, horizon: int, gently: bool = F
 
 
 async def _leaves(
-    connection: AsyncConnection, ids: list[int], secret: bytes, pause_s: float
+    connection: AsyncConnection, ids: list[int], secret: bytes
 ) -> tuple[bytes, bytes]:
     leaves, text_sums = [], []
-    # A few at a time: this shares its process with answers that someone is waiting for.
-    for at in range(0, len(ids), _AT_A_TIME):
-        for sheet in await read_sheets(connection, ids[at : at + _AT_A_TIME]):
-            text_sums.append(sheet.head.text_sum or NO_TEXT)
-            leaves.append(leaf_of(sheet, game_of(sheet), secret, text_sums[-1]).hash)
-        await asyncio.sleep(pause_s)
+    for sheet in await read_sheets(connection, ids):
+        text_sums.append(sheet.head.text_sum or NO_TEXT)
+        leaves.append(leaf_of(sheet, game_of(sheet), secret, text_sums[-1]).hash)
     return b"".join(leaves), b"".join(text_sums)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +10,7 @@ from worker.errors import Halt, Park
 from worker.ledger.database import Database
 from worker.ledger.erasure import erase_before
 from worker.ledger.parking import count_waiting
+from worker.settlement.sealer import Sealer
 from worker.settlement.sealing import seal
 from worker.telemetry import PARKED, SEALED_AT, log, trace_of
 
@@ -28,9 +29,9 @@ async def erase_expired(database: Database, retention_days: float) -> Counter[st
 async def upkeep(database: Database, retention_days: float | None) -> AsyncIterator[None]:
     """In the background. If the body ends by itself, once more after it."""
 
-    async def once(gently: bool) -> None:
+    async def once(seal_all: Callable[[], Awaitable[object]]) -> None:
         PARKED.set(await database.persist(count_waiting))
-        await seal(database, gently=gently)
+        await seal_all()
         SEALED_AT.set_to_current_time()
         if retention_days and (erased := await erase_expired(database, retention_days)):
             log.info("erased", **erased)
@@ -39,16 +40,18 @@ async def upkeep(database: Database, retention_days: float | None) -> AsyncItera
         while True:
             await asyncio.sleep(_EVERY_S)
             try:
-                await once(gently=True)
+                await once(sealer.seal)
             except Exception as error:
                 # No credit depends on it, so the worker goes on. `SEALED_AT` shows the age.
                 cause = str(error) if isinstance(error, Halt | Park) else trace_of(error)
                 log.error("upkeep failed", cause=cause)
 
+    sealer = Sealer(database)
     task = asyncio.create_task(often())
     try:
         yield
     finally:
         task.cancel()
         await asyncio.wait([task])
-    await once(gently=False)
+        await sealer.close()
+    await once(lambda: seal(database))
