@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Limbs = NDArray[Any]
+Limb = NDArray[Any]
 # With more limbs than this, Python's own integers are the faster.
 _MOST_LIMBS = 24
 
 
-def to_limbs(numbers: Sequence[int], growth_bits: int) -> tuple[Limbs, int]:
-    """A column for each number, and the bits in a limb. None is negative, and not all are 0."""
+def to_limbs(numbers: Sequence[int], growth_bits: int) -> tuple[Limb, int]:
+    """A row for each limb, and the bits in one. No number is negative, and not all are 0."""
     length, bits = max(numbers).bit_length(), 63 - growth_bits
     if length > bits * _MOST_LIMBS:
         return np.array([numbers], dtype=object), 0
@@ -25,9 +25,9 @@ def to_limbs(numbers: Sequence[int], growth_bits: int) -> tuple[Limbs, int]:
     return np.array(rows, dtype=np.int64), bits
 
 
-def from_limbs(limbs: Limbs, bits: int) -> list[int]:
+def from_limbs(limbs: Sequence[Limb], bits: int) -> list[int]:
     numbers: list[int]
-    *lower, numbers = limbs.tolist()
+    *lower, numbers = [limb.tolist() for limb in limbs]
     for row in reversed(lower):
         numbers = [(number << bits) + limb for number, limb in zip(numbers, row, strict=True)]
     return numbers

@@ -13,7 +13,8 @@ from worker.records import Account, Kind
 
 UNIDENTIFIED = Account(Kind.UNIDENTIFIED)
 _MAX_HOST_CHARS = 253
-_LOGIN = re.compile(r"(?<=^http://)[^/?\\]*@|(?<=^https://)[^/?\\]*@", re.IGNORECASE)
+_LOGIN = re.compile(r"(https?://)[^/?\\]*@", re.IGNORECASE)
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+]*:(?!\d)")
 _MAX_PARAMETERS = 100
 _MAX_QUERY_CHARS = 4000
 
@@ -52,7 +53,9 @@ def account_of(
 
 def public_url(url: str, query: str) -> str:
     """As its provider may see it: with no login or fragment, and no parameter of a user's words."""
-    address, _, parameters = _LOGIN.sub("", url.partition("#")[0]).partition("?")
+    address, _, parameters = url.partition("#")[0].partition("?")
+    if login := _LOGIN.match(address):
+        address = login[1] + address[login.end() :]
     if not parameters:
         return address
     asked = query[:_MAX_QUERY_CHARS].casefold()
@@ -68,7 +71,7 @@ def public_url(url: str, query: str) -> str:
 def page_of(address: str) -> Page | None:
     """None unless it is a web page of a domain that somebody can own."""
     address = address.strip()
-    has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+]*:(?!\d)", address) is not None
+    has_scheme = _SCHEME.match(address) is not None
     try:
         # Parsed as a browser does, so the domain that is paid is the one that a reader reaches.
         url = URL(address if has_scheme else f"https://{address.removeprefix('//')}")
@@ -76,12 +79,12 @@ def page_of(address: str) -> Page | None:
         return None
     if url.protocol not in ("http:", "https:") or url.host_type != HostType.DEFAULT:
         return None
-    host = url.hostname.rstrip(".")
-    if len(host) > _MAX_HOST_CHARS or _REDIRECTORS.match(host + url.pathname):
+    host, path = url.hostname.rstrip("."), url.pathname
+    if len(host) > _MAX_HOST_CHARS or _REDIRECTORS.match(host + path):
         return None
     # Without a scheme, "report.pdf" is a file: only a listed suffix makes it a domain.
     domain = _registrable(host, has_scheme)
-    return Page(domain, host, url.pathname) if domain else None
+    return Page(domain, host, path) if domain else None
 
 
 @lru_cache(maxsize=2**14)

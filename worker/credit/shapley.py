@@ -17,7 +17,7 @@ from struct import Struct
 import numpy as np
 from numpy.typing import NDArray
 
-from worker.credit.limbs import Limbs, from_limbs, to_limbs
+from worker.credit.limbs import Limb, from_limbs, to_limbs
 
 Integers = NDArray[np.int64]
 Labels = Sequence[int]
@@ -26,6 +26,7 @@ Labels = Sequence[int]
 # group has exactly one best source, and tied scores are a step of zero.
 _FIELD_BITS = 21
 _FIELD = (1 << _FIELD_BITS) - 1
+_SCORE_BITS = 16  # as they are packed
 
 
 def shapley_values(
@@ -51,18 +52,27 @@ def shapley_values(
     crowded = [at for at, player in enumerate(players) if sizes[player] > 1]
     levels = _inner_levels([*groupings, range(count)], crowded) if crowded else []
     inner_scale = math.prod(_scale(most) for _, _, most in levels)
-    growth = sum(weights) * inner_scale << 16
+    growth = sum(weights) * inner_scale << _SCORE_BITS
     portions, bits = _portions(len(sizes), tuple(corroboration), growth.bit_length())
 
-    heights = (matrix * np.array(weights, dtype=portions.dtype)[:, None])[None]
-    worth = _share_steps(heights, matrix, None, players, portions)
-    totals = worth.sum(axis=1) * inner_scale
-    if levels:
-        worth, matrix = worth[:, :, crowded], matrix[:, crowded]
-        for outer, inner, most in levels:
-            parts = np.array([_parts(most, (1,))], dtype=worth.dtype)
-            worth = _share_steps(worth, matrix, outer, inner, parts)
-        totals[:, crowded] = worth.sum(axis=1)
+    heights = matrix * np.array(weights, dtype=portions.dtype)[:, None]
+    outermost = _Scan(matrix, None, players)
+    steps = outermost.steps(heights)
+    inner_scans = [
+        (_Scan(matrix[:, crowded], outer, inner), np.array(_parts(most, (1,)), portions.dtype))
+        for outer, inner, most in levels
+    ]
+    totals = []
+    # A limb at a time, since larger arrays would each take new pages from the system.
+    for limb in portions:
+        worth = outermost.shared(steps, limb)
+        total = worth.sum(axis=0) * inner_scale
+        if levels:
+            worth = worth[:, crowded]
+            for scan, parts in inner_scans:
+                worth = scan.shared(scan.steps(worth), parts)
+            total[crowded] = worth.sum(axis=0)
+        totals.append(total)
     denominator = sum(weights) * sum(corroboration) * _scale(len(sizes)) * inner_scale
     return from_limbs(totals, bits), denominator
 
@@ -77,47 +87,50 @@ def _inner_levels(groupings: list[Labels], sources: list[int]) -> list[tuple[Lab
     return levels
 
 
-def _share_steps(
-    worth: Limbs, scores: Integers, outer: Labels | None, inner: Labels, portions: Limbs
-) -> Limbs:
-    """Share each outer group's steps among the inner groups that reach them. None is one group.
+class _Scan:
+    """Shares each outer group's steps among the inner groups that reach them. None is one group.
 
-    `worth` is what a source's outer group earns up to that source's score, by limb, key point and
-    source. The result is the same for its inner group. Of a step that c reach, each gets
-    `portions[:, c]`.
+    Arrays have a row for each key point and a column for each source.
     """
-    points, count = scores.shape
-    keys = scores << _FIELD_BITS | np.arange(count)
-    rows = np.arange(0, points * count, count)[:, None]
-    order = _sorted(keys, outer) + rows
-    sizes = None if outer is None else _sizes(outer)
-    ends = count if sizes is None else sizes.cumsum().repeat(sizes)
 
-    if len(set(inner)) == count:
-        reaching = (ends - np.arange(count))[None]
-    else:
-        # An inner group reaches a step if its best source stands at that step or above it.
-        is_best = np.zeros(points * count, dtype=np.int64)
-        is_best[_sorted(keys, inner)[:, _sizes(inner).cumsum() - 1] + rows] = 1
-        is_best = is_best.take(order)
-        so_far = is_best.cumsum(axis=1)
-        reaching = so_far[:, np.atleast_1d(ends - 1)] - so_far + is_best
+    def __init__(self, scores: Integers, outer: Labels | None, inner: Labels) -> None:
+        points, count = scores.shape
+        columns, rows = np.arange(count), np.arange(0, points * count, count)[:, None]
+        keys = scores << _FIELD_BITS | columns
+        self._order = _sorted(keys, outer) + rows
+        self._places = np.empty_like(self._order)
+        self._places.put(self._order, rows + columns)
+        self._starts: Integers | None = None
+        ends: Integers | int = count
+        if outer is not None:
+            sizes = _sizes(outer)
+            self._starts, ends = sizes.cumsum() - sizes, sizes.cumsum().repeat(sizes)
 
-    heights = worth.reshape(len(worth), -1).take(order, axis=1)
-    steps = heights.copy()
-    steps[:, :, 1:] -= heights[:, :, :-1]
-    if sizes is not None:
-        starts = sizes.cumsum() - sizes
-        steps[:, :, starts] = heights[:, :, starts]
-    earned: Limbs = steps * portions.take(reaching, axis=1)
-    if sizes is not None:
-        # Each group climbs from nothing.
-        earned[:, :, starts[1:]] -= np.add.reduceat(earned, starts, axis=2)[:, :, :-1]
-    earned.cumsum(axis=2, out=earned)
+        self._reaching = ends - columns
+        if len(set(inner)) < count:
+            # An inner group reaches a step if its best source stands at that step or above it.
+            is_best = np.zeros(points * count, dtype=np.int64)
+            is_best[_sorted(keys, inner)[:, _sizes(inner).cumsum() - 1] + rows] = 1
+            is_best = is_best.take(self._order)
+            so_far = is_best.cumsum(axis=1)
+            self._reaching = so_far[:, np.atleast_1d(ends - 1)] - so_far + is_best
 
-    places = np.empty_like(order)
-    places.put(order, np.arange(order.size))
-    return earned.reshape(len(earned), -1).take(places, axis=1)
+    def steps(self, worth: Limb) -> Limb:
+        """`worth` is what each source's outer group earns up to that source's score."""
+        heights = worth.take(self._order)
+        steps = heights.copy()
+        steps[:, 1:] -= heights[:, :-1]
+        if (starts := self._starts) is not None:
+            steps[:, starts] = heights[:, starts]
+        return steps
+
+    def shared(self, steps: Limb, portions: Limb) -> Limb:
+        """The same for its inner group, if of a step that c reach each gets `portions[c]`."""
+        earned: Limb = steps * portions.take(self._reaching)
+        if (starts := self._starts) is not None:
+            # Each group climbs from nothing.
+            earned[:, starts[1:]] -= np.add.reduceat(earned, starts, axis=1)[:, :-1]
+        return earned.cumsum(axis=1, out=earned).take(self._places)
 
 
 def _sorted(keys: Integers, groups: Labels | None) -> Integers:
@@ -133,7 +146,7 @@ def _sizes(groups: Labels) -> Integers:
 
 
 @lru_cache(maxsize=256)
-def _portions(most: int, corroboration: tuple[int, ...], growth_bits: int) -> tuple[Limbs, int]:
+def _portions(most: int, corroboration: tuple[int, ...], growth_bits: int) -> tuple[Limb, int]:
     return to_limbs(_parts(most, corroboration), growth_bits)
 
 
