@@ -1,17 +1,19 @@
 """The worker's HTTP requests and nothing else. Prints the CPU seconds that an answer's take.
 
-python -m benchmarks.bare ANSWERS
+python -m benchmarks.bare ANSWERS WAY
 
-The bodies are made beforehand and no reply is parsed. They go the worker's own way to the server,
-with as many in flight.
+The bodies are made beforehand, no reply is parsed, and as many are in flight as in the worker.
+WAY is `ours`, the worker's own transport, or `client`, an httpx client on httpx-aiohttp's.
 """
 
 import asyncio
 import sys
 import time
+from collections.abc import Iterator
 
 import httpx
 import uvloop
+from httpx_aiohttp import HttpxAiohttpClient
 
 from benchmarks.llm_server import completion
 from benchmarks.traffic import answer
@@ -19,7 +21,8 @@ from worker.cli.process import spare_the_collector
 from worker.events.answer import AnswerEvent
 from worker.judge.llm.backend import Backend
 from worker.judge.llm.judge import LlmJudge
-from worker.judge.llm.wire import exchange, transport_to
+from worker.judge.llm.transport import Transport
+from worker.judge.llm.wire import HEADERS, exchange, request_of
 from worker.settings import Settings, load_settings
 
 
@@ -36,23 +39,27 @@ async def _bodies(settings: Settings, answers: int) -> list[bytes]:
     return bodies
 
 
-async def main(answers: int) -> None:
+async def main(answers: int, way: str) -> None:
     settings = load_settings()
     bodies = await _bodies(settings, answers)
-    url = httpx.URL(f"{settings.llm_base_url}/chat/completions")
-    headers = httpx.Headers({"content-type": "application/json", "user-agent": "maxshapley"})
+    url, headers = httpx.URL(f"{settings.llm_base_url}/chat/completions"), httpx.Headers(HEADERS)
     spare_the_collector()
 
+    async def send(waiting: Iterator[bytes]) -> None:
+        for body in waiting:
+            if way == "ours":
+                await exchange(transport, request_of(url, headers, body), settings.llm_timeout_s)
+            else:
+                await client.post(url, headers=headers, content=body)
+
     async def send_all(some: list[bytes]) -> None:
-        async def send() -> None:
-            for body in waiting:
-                request = httpx.Request("POST", url, headers=headers, content=body)
-                await exchange(transport, request, settings.llm_timeout_s)
-
         waiting = iter(some)
-        await asyncio.gather(*(send() for _ in range(settings.llm_max_concurrency)))
+        await asyncio.gather(*(send(waiting) for _ in range(settings.llm_max_concurrency)))
 
-    async with transport_to(str(url)) as transport:
+    async with (
+        Transport(str(url)) as transport,
+        HttpxAiohttpClient(limits=httpx.Limits(max_connections=None), timeout=None) as client,
+    ):
         await send_all(bodies[: settings.llm_max_concurrency])  # opens the connections
         started_at = time.process_time()
         await send_all(bodies)
@@ -60,4 +67,4 @@ async def main(answers: int) -> None:
 
 
 if __name__ == "__main__":
-    uvloop.run(main(int(sys.argv[1])))
+    uvloop.run(main(int(sys.argv[1]), sys.argv[2]))

@@ -8,7 +8,7 @@ from benchmarks.traffic import answer
 
 
 async def memory(rig: Rig, quick: bool) -> list[Figure]:
-    short, long = (2000, 40_000) if quick else (10_000, 1_000_000)
+    short, long = (4000, 40_000) if quick else (10_000, 1_000_000)
     # The long one is watched for three times as many answers, so that a leak would show too.
     small, large = await _peak_mb(rig, short, short), await _peak_mb(rig, long, 3 * short)
     basis: dict[str, float | str] = {f"mb_with_{short}": small, f"mb_with_{long}": large}
@@ -23,7 +23,7 @@ async def _peak_mb(rig: Rig, backlog: int, watched: int) -> float:
     with rig.running(*WORKER) as process:
         peak, posting = 0, asyncio.create_task(rig.until_posted(watched, process))
         while not posting.done():
-            peak = max(peak, process.memory_info().rss)
+            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
             await asyncio.sleep(0.05)
         await posting
     return peak / 1e6

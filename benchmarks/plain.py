@@ -14,12 +14,13 @@ import httpx
 import sniffio  # noqa: F401  # where it is missing, httpcore looks for it anew in each request
 import uvloop
 
+from benchmarks.posting import post_alone
 from worker.attribute import attribute
 from worker.events.attribution import Attribution
 from worker.events.decode import decode
 from worker.judge.llm.backend import Backend
 from worker.judge.llm.judge import LlmJudge
-from worker.ledger.posting import Posting, post
+from worker.ledger.posting import Posting
 from worker.ledger.schema import fix_time_zone
 from worker.records import Delivery
 from worker.settings import load_settings
@@ -31,6 +32,13 @@ POOLS = {
     "unbounded": httpx.Limits(max_connections=None, max_keepalive_connections=None),
     "no-keepalive": httpx.Limits(max_connections=None, max_keepalive_connections=0),
 }
+
+
+class _OwnTransport(httpx.AsyncHTTPTransport):
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        # This one must be told the host and the length.
+        whole = httpx.Request("POST", request.url, headers=request.headers, content=request.read())
+        return await super().handle_async_request(whole)
 
 
 async def main(concurrency: int, pool: str) -> None:
@@ -46,7 +54,7 @@ async def main(concurrency: int, pool: str) -> None:
     results = app.topic(settings.kafka_results_topic)
     async with (
         open_database(settings) as database,
-        httpx.AsyncHTTPTransport(limits=POOLS[pool]) as transport,
+        _OwnTransport(limits=POOLS[pool]) as transport,
     ):
         await database.persist(lambda db: fix_time_zone(db, settings.time_zone))
         judge = LlmJudge(Backend(transport, settings), settings)
@@ -55,8 +63,7 @@ async def main(concurrency: int, pool: str) -> None:
             now = datetime.now(UTC)
             event = decode(Delivery(raw, "", now), settings.limits)
             credited = await attribute(event, judge, settings.policy, now)
-            posting = Posting(credited, event.content)
-            await database.persist(lambda db: post(db, [posting], settings.time_zone))
+            await post_alone(database, Posting(credited, event.content), settings.time_zone)
             await results.send(key=event.id, value=Attribution.of(credited).model_dump_json())
 
         @app.agent(app.topic(settings.kafka_topic), concurrency=concurrency)

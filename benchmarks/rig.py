@@ -29,9 +29,10 @@ from worker.stream.cluster import ensure_topics
 
 _ROOT = Path(__file__).parent.parent
 WORKER = ("worker", "run")
+_LEDGER = "benchmark"
 _PATIENCE_S = 300
 # The default of 256 would hold a worker to 183 answers a second, at 200 ms a request.
-_REQUESTS_IN_FLIGHT = 768
+_REQUESTS_IN_FLIGHT = 640
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,13 @@ class Rig:
         return replace(self, variables=self.variables | changes)
 
     async def fresh(self) -> Self:
-        """With an empty ledger and empty topics."""
+        """With an empty ledger and empty topics. The ledger before it goes, with its vacuuming."""
         name = f"bench_{uuid.uuid4().hex}"
-        await self.query(f"CREATE DATABASE {name}")
+        await self.query(f"DROP DATABASE IF EXISTS {_LEDGER} WITH (FORCE)")
+        await self.query(f"CREATE DATABASE {_LEDGER}")
         url, _, options = self.variables["database_url"].partition("?")
         rig = self.changed(
-            database_url=f"{url.rpartition('/')[0]}/{name}?{options}",
+            database_url=f"{url.rpartition('/')[0]}/{_LEDGER}?{options}",
             kafka_topic=f"{name}.answers",
             kafka_results_topic=f"{name}.results",
             kafka_group=name,
@@ -157,5 +159,5 @@ def forget_outside_settings() -> None:
 
 
 def cpu_s(process: psutil.Process) -> float:
-    times = process.cpu_times()
-    return float(times.user + times.system)
+    """With its children's, such as the one that seals."""
+    return float(sum(sum(own.cpu_times()[:2]) for own in (process, *process.children())))

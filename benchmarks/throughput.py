@@ -4,6 +4,7 @@ import asyncio
 import sys
 import time
 from itertools import product
+from statistics import median
 from typing import NamedTuple
 
 from benchmarks.figures import Figure
@@ -12,8 +13,13 @@ from benchmarks.traffic import answer
 
 _MOST_A_SECOND, _MOST_PLAIN_A_SECOND = 700, 150
 _WARM_UP_S = 2
-_PLAIN_TRIALS = list(product([8, 16, 24, 32, 48, 96], ["default", "unbounded", "no-keepalive"]))
-_QUICK_PLAIN_TRIALS = [(32, "no-keepalive")]
+# With connections kept alive, httpx's pool slows so steeply that more would take minutes.
+_PLAIN_TRIALS = [
+    *product([8, 16, 32], ["default", "unbounded"]),
+    *product([32, 64, 96, 128, 192], ["no-keepalive"]),
+]
+_QUICK_PLAIN_TRIALS = [(96, "no-keepalive")]
+_ROUNDS = 3
 
 
 class Load(NamedTuple):
@@ -39,7 +45,7 @@ async def under_load(rig: Rig, command: tuple[object, ...], seconds: int, most: 
 
 async def full_load(rig: Rig, quick: bool) -> Load:
     # A multiple of the ten seconds between sealings, so that their cost is counted.
-    return await under_load(rig, WORKER, 10 if quick else 30, _MOST_A_SECOND)
+    return await under_load(rig, WORKER, 10 if quick else 20, _MOST_A_SECOND)
 
 
 async def throughput(rig: Rig, quick: bool) -> list[Figure]:
@@ -48,29 +54,27 @@ async def throughput(rig: Rig, quick: bool) -> list[Figure]:
         print(f"plain, {trial}: {load.per_second:.1f} a second", file=sys.stderr)
         return load
 
-    tried = {t: await plain(t, 6) for t in (_QUICK_PLAIN_TRIALS if quick else _PLAIN_TRIALS)}
+    async def bare_ms(way: str) -> float:
+        return 1000 * float(await rig.output("benchmarks.bare", 1000 if quick else 3000, way))
+
+    trials = _QUICK_PLAIN_TRIALS if quick else _PLAIN_TRIALS
+    tried = {trial: await plain(trial, 6) for trial in trials}
     best = max(tried, key=tried.__getitem__)
-    # The luckiest of many short trials would flatter it, so it runs again for as long as ours.
-    theirs = tried[best] if quick else await plain(best, 30)
-    ours = await full_load(rig, quick)
-    bare_ms = 1000 * float(await rig.output("benchmarks.bare", 1000 if quick else 8000))
+    # In turns, so that a slow spell of the machine falls on each alike.
+    rounds = [
+        (
+            *await full_load(rig, quick),
+            (tried[best] if quick else await plain(best, 20)).per_second,
+            await bare_ms("ours"),
+            await bare_ms("client"),
+        )
+        for _ in range(1 if quick else _ROUNDS)
+    ]
+    ours, cpu_ms, theirs, http_ms, client_ms = map(median, zip(*rounds, strict=True))
+    rates = {"worker_per_s": ours, "plain_per_s": theirs, "plain_at": f"{best[0]}, {best[1]}"}
+    costs = {"worker_ms": cpu_ms, "http_ms": http_ms}
     return [
-        Figure(
-            "worker_vs_plain",
-            ours.per_second / theirs.per_second,
-            "times",
-            at_least=5,
-            basis={
-                "worker_per_s": ours.per_second,
-                "plain_per_s": theirs.per_second,
-                "plain_at": f"{best[0]} answers, {best[1]} pool",
-            },
-        ),
-        Figure(
-            "cpu_vs_http",
-            ours.cpu_ms / bare_ms,
-            "times",
-            at_most=1.6,
-            basis={"worker_ms": ours.cpu_ms, "http_ms": bare_ms},
-        ),
+        Figure("worker_vs_plain", ours / theirs, "times", at_least=5, basis=rates),
+        Figure("cpu_vs_http", cpu_ms / http_ms, "times", at_most=1.6, basis=costs),
+        Figure("cpu_vs_httpx_client", cpu_ms / client_ms, "times", basis={"http_ms": client_ms}),
     ]

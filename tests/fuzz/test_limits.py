@@ -74,6 +74,7 @@ REPLIES = {
     "endless": endless,
     "endless error": lambda asked: endless(asked, 400),
     "compressed": lambda asked: gigabyte_in_gzip(),
+    "choices": lambda asked: web.Response(body=b'{"choices":[' + b"0," * 500_000 + b"0]}"),
     "nested body": lambda asked: web.Response(body=b'{"choices":' + b"[" * 10**6),
     "nested reply": lambda asked: asked.completion("[" * 10**6),
     "digits": lambda asked: asked.completion('{"key_points":' + "9" * 10**6 + "}"),

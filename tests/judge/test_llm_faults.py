@@ -191,9 +191,10 @@ async def test_the_environments_proxy_is_used_unless_the_host_is_exempt(llm, set
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     with LlmStub() as proxy:
-        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1").replace("//", "//me:pw@"))
         assert await scores(settings()) == RIGHT
         assert (len(proxy.asked), len(llm.asked)) == (2, 0)
+        assert proxy.asked[0].headers["proxy-authorization"] == "Basic bWU6cHc="
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         assert await scores(settings()) == RIGHT
         assert (len(proxy.asked), len(llm.asked)) == (2, 2)

@@ -40,8 +40,8 @@ def execute(work: Work, *, until_stopped: bool = False) -> NoReturn:
 
 def spare_the_collector() -> None:
     gc.freeze()  # what is imported stays
-    # With thousands of tasks alive, the default has it take a tenth of the CPU.
-    gc.set_threshold(50_000, 20)
+    # The objects in flight rise and fall by a hundred thousand, and none of them is garbage.
+    gc.set_threshold(250_000, 20)
     gc.enable()
 
 

@@ -42,32 +42,34 @@ class Attribution(BaseModel):
     def of(cls, credited: Credited) -> Self:
         total_weight = sum(credited.weights)
         kept = UNIT - sum(credited.split.credits)
-        return cls(
-            id=credited.answer_id,
-            occurred_at=credited.occurred_at,
-            key_points=[
-                KeyPoint(text=text, weight=weight / total_weight)
+        # From plain values in one call, which takes half the time of a model for each part.
+        fields = {
+            "id": credited.answer_id,
+            "occurred_at": credited.occurred_at,
+            "key_points": [
+                {"text": text, "weight": weight / total_weight}
                 for text, weight in zip(credited.key_points, credited.weights, strict=True)
             ],
-            sources=[
-                SourceShare(
-                    id=source.source_id,
-                    provider=source.account.name or None,
-                    player=source.player,
-                    support=[score / FULL_SUPPORT for score in source.scores],
-                    evidence=source.evidence,
-                    share=credit / UNIT,
-                )
+            "sources": [
+                {
+                    "id": source.source_id,
+                    "provider": source.account.name or None,
+                    "player": source.player,
+                    "support": [score / FULL_SUPPORT for score in source.scores],
+                    "evidence": source.evidence,
+                    "share": credit / UNIT,
+                }
                 for source, credit in zip(
                     credited.contributions, credited.split.credits, strict=True
                 )
             ],
-            unsupported=kept / UNIT,
-            redistributed=(credited.split.unsupported - kept) / UNIT,
-            policy=credited.policy,
-            judge=credited.judge,
-            usage=credited.usage,
-        )
+            "unsupported": kept / UNIT,
+            "redistributed": (credited.split.unsupported - kept) / UNIT,
+            "policy": credited.policy,
+            "judge": credited.judge,
+            "usage": credited.usage,
+        }
+        return cls.model_validate(fields)
 
     def shares_only(self) -> Self:
         """Without all that grows with the number of key points."""

@@ -106,7 +106,6 @@ async def open_producer(settings: Settings) -> AsyncIterator[Producer]:
             **client_options(settings),
             acks="all",
             compression_type="lz4",
-            linger_ms=5,
             max_batch_size=_BATCH_BYTES,
             max_request_size=settings.max_event_bytes + RECORD_OVERHEAD_BYTES,
         )

@@ -1,5 +1,6 @@
 """A subset's worth with an LLM: it answers again from the subset, then grades that answer."""
 
+import json
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
@@ -66,7 +67,7 @@ class Regrading:
                 raise Unusable("the reply is not the JSON that was asked for", reply) from None
 
         self._check_fit(instruction, data)
-        prompt = Prompt(instruction, data, shape.model_json_schema())
+        prompt = Prompt(instruction, data, json.dumps(shape.model_json_schema()))
         return await self._backend.ask(prompt, read, usage)
 
     def _check_fit(self, instruction: str, data: str) -> None:

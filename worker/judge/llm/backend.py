@@ -1,14 +1,17 @@
 """Requests to the LLM server, under one bound for the process."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import httpx
+import orjson
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from worker.errors import Failed, Halt, Retry
 from worker.judge.llm.dialects import DIALECTS, Completion, Prompt
@@ -16,7 +19,7 @@ from worker.judge.llm.faults import Turned, Unusable, fault_of, wrapped_status
 from worker.judge.llm.pacing import Pace
 from worker.judge.llm.passages import estimate_tokens
 from worker.judge.llm.prompts import PROBE
-from worker.judge.llm.wire import exchange
+from worker.judge.llm.wire import HEADERS, exchange, request_of
 from worker.records import Usage
 from worker.retry import until_done
 from worker.settings import Settings
@@ -36,10 +39,7 @@ class Backend:
         self._key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
         base = httpx.URL(str(settings.llm_base_url))
         self._url = base.copy_with(path=self._dialect.url(base.path.rstrip("/")))
-        self._headers = httpx.Headers(
-            {"content-type": "application/json", "user-agent": "maxshapley"}
-            | self._dialect.headers(self._key)
-        )
+        self._headers = httpx.Headers(HEADERS | self._dialect.headers(self._key))
         self.options: dict[str, Any] = {
             "model": settings.llm_model,
             settings.llm_max_tokens_field: settings.llm_max_output_tokens,
@@ -47,6 +47,7 @@ class Backend:
         if settings.llm_temperature != "none":
             self.options["temperature"] = settings.llm_temperature
         self.options |= settings.llm_extra_body or {}
+        self._around = lru_cache(self._body_around_data)
 
         self._timeout_s = settings.llm_timeout_s
         self._slots = asyncio.Semaphore(settings.llm_max_concurrency)
@@ -109,12 +110,19 @@ class Backend:
         return completion
 
     def _request(self, prompt: Prompt) -> httpx.Request:
-        content = to_json(_merged(self._dialect.body(prompt), self.options))
-        return httpx.Request("POST", self._url, headers=self._headers, content=content)
+        before, after = self._around(prompt.instruction, prompt.schema)
+        return request_of(self._url, self._headers, before + orjson.dumps(prompt.data) + after)
+
+    def _body_around_data(self, instruction: str, schema: str) -> tuple[bytes, bytes]:
+        """Requests differ in little but their data, so the rest is written once."""
+        gap = secrets.token_hex()
+        body = self._dialect.body(instruction, gap, from_json(schema))
+        before, after = to_json(_merged(body, self.options)).split(to_json(gap))
+        return before, after
 
     def _read(self, response: httpx.Response, body: bytes) -> Completion:
         status = response.status_code
-        if response.is_success:
+        if 200 <= status < 300:
             try:
                 return self._dialect.completion(body)
             except ValidationError:

@@ -12,7 +12,7 @@ Tokens = Annotated[int, Field(ge=0, lt=2**31)] | None
 class Prompt:
     instruction: str  # ours alone
     data: str  # users' and publishers' text goes here and nowhere else
-    schema: dict[str, Any]
+    schema: str  # of the reply, as JSON
 
 
 @dataclass(slots=True)
@@ -27,7 +27,7 @@ class Completion:
 class Dialect(Protocol):
     def url(self, base_url: str) -> str: ...
     def headers(self, key: str | None) -> dict[str, str]: ...
-    def body(self, prompt: Prompt) -> dict[str, Any]: ...
+    def body(self, instruction: str, data: str, schema: object) -> dict[str, Any]: ...
     def completion(self, body: bytes) -> Completion: ...
 
 
@@ -45,7 +45,7 @@ class OpenAi:
             prompt_tokens: Tokens = None
             completion_tokens: Tokens = None
 
-        choices: list[Choice] = Field(min_length=1)
+        choices: list[Choice] = Field(min_length=1, fail_fast=True)
         usage: Usage | None = None
 
     def url(self, base_url: str) -> str:
@@ -54,15 +54,15 @@ class OpenAi:
     def headers(self, key: str | None) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"} if key else {}
 
-    def body(self, prompt: Prompt) -> dict[str, Any]:
+    def body(self, instruction: str, data: str, schema: object) -> dict[str, Any]:
         return {
             "messages": [
-                {"role": "system", "content": prompt.instruction},
-                {"role": "user", "content": prompt.data},
+                {"role": "system", "content": instruction},
+                {"role": "user", "content": data},
             ],
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema},
+                "json_schema": {"name": "reply", "strict": True, "schema": schema},
             },
         }
 
@@ -92,7 +92,7 @@ class Anthropic:
             cache_read_input_tokens: Tokens = None
             output_tokens: Tokens = None
 
-        content: list[Block]
+        content: list[Block] = Field(fail_fast=True)
         stop_reason: str | None = None
         usage: Usage | None = None
 
@@ -102,11 +102,11 @@ class Anthropic:
     def headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
-    def body(self, prompt: Prompt) -> dict[str, Any]:
+    def body(self, instruction: str, data: str, schema: object) -> dict[str, Any]:
         return {
-            "system": prompt.instruction,
-            "messages": [{"role": "user", "content": prompt.data}],
-            "output_config": {"format": {"type": "json_schema", "schema": prompt.schema}},
+            "system": instruction,
+            "messages": [{"role": "user", "content": data}],
+            "output_config": {"format": {"type": "json_schema", "schema": schema}},
         }
 
     def completion(self, body: bytes) -> Completion:

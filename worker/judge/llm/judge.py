@@ -18,7 +18,7 @@ from worker.judge.llm.dialects import Prompt
 from worker.judge.llm.faults import Unusable
 from worker.judge.llm.passages import estimate_tokens, passages, quoted
 from worker.judge.llm.readings import TOKENS_AROUND_A_CLAIM, Planner, Reading
-from worker.judge.llm.screen import WHOLE_CHARS, Screen
+from worker.judge.llm.screen import Screen
 from worker.records import JudgeId, Judgement, Span, Usage
 from worker.settings import Settings
 
@@ -31,6 +31,8 @@ _PROMPT_OVERHEAD_TOKENS = 192
 _WEIGHT_SCALE = 1000
 # Every source is asked at once, but one book must not queue ahead of all other answers.
 _LEAST_AT_ONCE = 32
+# Up to this much text is planned for in less time than a thread takes to hand it back.
+_INLINE_CHARS = 16_000
 
 
 class LlmJudge:
@@ -42,7 +44,7 @@ class LlmJudge:
         recipe = [_REVISION, prompts.KEY_POINTS, prompts.SCORING, self._room]
         recipe += [settings.llm_screen, backend.options]
         self.id = JudgeId(f"llm:{settings.llm_model}", _short_hash(to_json(recipe)))
-        self.capacity = 2 * settings.llm_max_concurrency
+        self.capacity = settings.llm_max_concurrency
         self._most_claims = max(
             1, min(prompts.MAX_KEY_POINTS, self._output_tokens // TOKENS_AROUND_A_CLAIM)
         )
@@ -56,12 +58,13 @@ class LlmJudge:
         evidence: list[list[Span | None]] = [[None] * len(points) for _ in event.sources]
         texts = [source.text for source in event.sources]
         screen = Screen(points, enabled=self._settings.llm_screen)
-        plan = partial(self._plan, points, texts, screen)
+        claims = [quoted(point) for point in points]
+        plan = partial(self._plan, claims, texts, screen)
         # Planning for whole pages takes long enough to hold up the other answers.
-        is_large = max(map(len, texts), default=0) + sum(map(len, points)) > WHOLE_CHARS
+        is_large = sum(map(len, texts)) + sum(map(len, points)) * len(texts) > _INLINE_CHARS
         readings = await asyncio.to_thread(plan) if is_large else plan()
         replies = await _all(
-            [partial(self._score, points, texts[row], reading, usage) for row, reading in readings],
+            [partial(self._score, claims, texts[row], reading, usage) for row, reading in readings],
             at_once=max(len(texts), _LEAST_AT_ONCE),
         )
         for (row, reading), reply in zip(readings, replies, strict=True):
@@ -72,9 +75,9 @@ class LlmJudge:
         return Judgement(points, list(weighted.values()), scores, evidence, usage)
 
     def _plan(
-        self, points: list[str], texts: list[str], screen: Screen
+        self, claims: list[str], texts: list[str], screen: Screen
     ) -> list[tuple[int, Reading]]:
-        planner = Planner(points, self._room, self._most_claims)
+        planner = Planner(claims, self._room, self._most_claims)
         most = self._settings.llm_max_requests_per_answer
         every = (
             (row, reading)
@@ -112,9 +115,9 @@ class LlmJudge:
         return points
 
     def _score(
-        self, points: list[str], text: str, reading: Reading, usage: Usage
+        self, claims: list[str], text: str, reading: Reading, usage: Usage
     ) -> Awaitable[list[int]]:
-        prompt = prompts.scoring_prompt([points[c] for c in reading.claims], reading.text_in(text))
+        prompt = prompts.scoring_prompt([claims[c] for c in reading.claims], reading.text_in(text))
         return self._ask(prompt, partial(prompts.read_scores, count=len(reading.claims)), usage)
 
     async def _ask(self, prompt: Prompt, read: Callable[[str], T], usage: Usage) -> T:

@@ -4,6 +4,7 @@ Schemas keep to what every server takes: a root object, all fields required, int
 The instructions state the shape too, for some servers never show the schema to the model.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -44,13 +45,18 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 
 
 _KEY_POINT = _object({"text": {"type": "string"}, "weight": {"type": "integer", "enum": _WEIGHTS}})
-_KEY_POINTS_SCHEMA = _object({"key_points": {"type": "array", "items": _KEY_POINT}})
+_KEY_POINTS_SCHEMA = json.dumps(_object({"key_points": {"type": "array", "items": _KEY_POINT}}))
 
 
 @lru_cache
-def _scores_schema(count: int) -> dict[str, Any]:
+def _numbers(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))
+
+
+@lru_cache
+def _scores_schema(count: int) -> str:
     # A field for each claim, not an array: the schema then fixes their number.
-    return _object({str(n): {"type": "integer", "enum": _GRADES} for n in range(1, count + 1)})
+    return json.dumps(_object({n: {"type": "integer", "enum": _GRADES} for n in _numbers(count)}))
 
 
 def key_points_prompt(query: str, answer: str) -> Prompt:
@@ -58,15 +64,14 @@ def key_points_prompt(query: str, answer: str) -> Prompt:
     return Prompt(KEY_POINTS, data, _KEY_POINTS_SCHEMA)
 
 
-def scoring_prompt(claims: Sequence[str], passage: str) -> Prompt:
+def scoring_prompt(quoted_claims: Sequence[str], passage: str) -> Prompt:
     # The source comes first: small models grade far better so, and it never has the last word.
-    listed = "".join(f"\n{number} {quoted(claim)}" for number, claim in enumerate(claims, 1))
-    return Prompt(
-        SCORING, f"Source: {quoted(passage)}\nClaims:{listed}", _scores_schema(len(claims))
-    )
+    listed = "".join([f"\n{number} {claim}" for number, claim in enumerate(quoted_claims, 1)])
+    data = f"Source: {quoted(passage)}\nClaims:{listed}"
+    return Prompt(SCORING, data, _scores_schema(len(quoted_claims)))
 
 
-PROBE = scoring_prompt(["Snow is white."], "Snow is white.")
+PROBE = scoring_prompt([quoted("Snow is white.")], "Snow is white.")
 
 
 def read_key_points(reply: str) -> list[tuple[str, int]]:
@@ -86,13 +91,14 @@ def read_key_points(reply: str) -> list[tuple[str, int]]:
 
 
 def read_scores(reply: str, count: int) -> list[int]:
-    grades = _fields(reply, _scores_schema(count)["required"])
-    if not all(_is_one_of(grade, _GRADES) for grade in grades):
+    grades = _fields(reply, _numbers(count))
+    scores = [g * FULL_SUPPORT // _GRADES[-1] for g in grades if _is_one_of(g, _GRADES)]
+    if len(scores) < count:
         raise Unusable("a score is not a whole number from 0 to 4", reply)
-    return [grade * FULL_SUPPORT // _GRADES[-1] for grade in grades]
+    return scores
 
 
-def _fields(reply: str, names: list[str]) -> list[Any]:
+def _fields(reply: str, names: Sequence[str]) -> list[Any]:
     fenced = _FENCE.fullmatch(reply)
     try:
         value = from_json(fenced[1] if fenced else reply)

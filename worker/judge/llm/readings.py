@@ -25,8 +25,8 @@ class Reading:
 class Planner:
     """For one answer's claims, with `room` tokens for claims and text together."""
 
-    def __init__(self, claims: list[str], room: int, most_claims: int) -> None:
-        self._sizes = [estimate_tokens(quoted(claim)) + TOKENS_AROUND_A_CLAIM for claim in claims]
+    def __init__(self, quoted_claims: list[str], room: int, most_claims: int) -> None:
+        self._sizes = [estimate_tokens(claim) + TOKENS_AROUND_A_CLAIM for claim in quoted_claims]
         self._room = room
         self._most_claims = most_claims
 

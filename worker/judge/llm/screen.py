@@ -17,7 +17,7 @@ import py3langid
 from worker.records import Span
 
 # A source and its claims that are together this short go whole: there is little to save.
-WHOLE_CHARS = 1500
+_WHOLE_CHARS = 1500
 # A claim is likely when the source holds this part of its words' worth.
 LIKELY = 0.4
 # The nearest claims are asked even when unlikely, for the source may say them in other words.
@@ -74,7 +74,7 @@ class Screen:
     def select(self, text: str) -> Selection:
         every_claim = list(range(len(self._claims)))
         whole = Selection(every_claim, [(0, len(text))])
-        if not self._enabled or len(text) + self._chars <= WHOLE_CHARS or not self._english:
+        if not self._enabled or len(text) + self._chars <= _WHOLE_CHARS or not self._english:
             return whole
         pieces = list(_pieces(text))
         chosen = {at for at, piece in enumerate(pieces) if not piece.english}

@@ -1,31 +1,25 @@
 """One HTTP exchange with the LLM server, bounded in time and in size."""
 
 import asyncio
-from urllib.request import getproxies, proxy_bypass
+from typing import cast
 
 import aiohttp
 import httpx
-from httpx_aiohttp import AiohttpTransport
 
 from worker.errors import Retry
 from worker.judge.llm.faults import Unusable, connection_fault
 
 _MAX_REPLY_BYTES = 2**20
+HEADERS = {
+    "content-type": "application/json",
+    "accept-encoding": "identity",
+    "user-agent": "maxshapley",
+}
 
 
-def transport_to(base_url: str) -> httpx.AsyncBaseTransport:
-    """httpx's own pool takes time quadratic in the requests in flight; aiohttp's does not.
-
-    It is used with no client, whose cookies, redirects and logs add a quarter to each request.
-    """
-    url, proxies = httpx.URL(base_url), getproxies()
-    address = proxies.get(url.scheme) or proxies.get("all")
-    proxy = None
-    if address and not proxy_bypass(url.netloc.decode()):
-        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    # The backend holds the one bound on requests.
-    limits = httpx.Limits(max_connections=None, keepalive_expiry=30)
-    return AiohttpTransport(limits=limits, proxy=proxy)
+def request_of(url: httpx.URL, headers: httpx.Headers, content: bytes) -> httpx.Request:
+    # As a stream, httpx leaves the host and the length to the transport.
+    return httpx.Request("POST", url, headers=headers, stream=httpx.ByteStream(content))
 
 
 async def exchange(
@@ -36,13 +30,15 @@ async def exchange(
         # httpx's timeouts are for each read, and a trickle never meets them.
         async with asyncio.timeout(timeout_s):
             response = await transport.handle_async_request(request)
+            stream = cast(httpx.AsyncByteStream, response.stream)
             try:
-                async for chunk in response.aiter_bytes():
+                # As it comes: no compression is asked for, so none is undone.
+                async for chunk in stream:
                     body += chunk
                     if len(body) > _MAX_REPLY_BYTES:
                         raise Unusable("the reply is over 1 MiB")
             finally:
-                await response.aclose()
+                await stream.aclose()
     except TimeoutError:
         raise Retry(f"the LLM server took more than {timeout_s:g} s") from None
     except (httpx.RequestError, aiohttp.ClientError) as error:
