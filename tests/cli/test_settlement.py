@@ -1,6 +1,10 @@
 """The month-end routine, as its page in the manual gives it."""
 
 import json
+import subprocess
+import sys
+
+import pytest
 
 from tests.support.events import BEES, OWLS, event, run, source
 from worker.settlement.folder import folder_name
@@ -76,3 +80,25 @@ def test_folder_names_stay_inside_and_apart():
     ]
     assert len({name.lower() for name in names}) == len(names)
     assert not [name for name in names if "/" in name or name.startswith(".")]
+
+
+@pytest.mark.parametrize("mishap", ["signal.raise_signal(signal.SIGINT)", "raise Retry('gone')"])
+def test_an_adjustment_that_is_cut_short_is_not_called_safe_to_repeat(mishap, tmp_path):
+    script = f"""
+import asyncio, contextlib, signal
+from worker import cli, storage
+from worker.errors import Retry
+
+@contextlib.asynccontextmanager
+async def cut_short(settings):
+    {mishap}
+    yield await asyncio.sleep(60)
+
+storage.open_database = cut_short
+cli.app(["adjust", "acme", "5", "USD", "--reason", "agreed"])
+"""
+    ran = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, check=False
+    )
+    assert "may have been posted" in ran.stderr
+    assert "safe" not in ran.stderr

@@ -69,7 +69,7 @@ def adjust(
             posted = await corrections.adjust(books, provider, units, code, reason, wanted)
         print(f"{plain(provider)}: {money({code: units})}, posted to {month_text(posted)}")
 
-    on_ledger(work)
+    on_ledger(work, "it may have been posted, so read the statement before you adjust again")
 
 
 def rejudge(answer_ids: AnswerIds, reason: Reason = "judged again") -> None:

@@ -21,20 +21,26 @@ if TYPE_CHECKING:
 FAILED = 1
 HALTED = 3
 
+_REPEATABLE = "it is safe to run again"
+
 Work = Callable[[Settings], Awaitable[bool | None]]
 
 
-def execute(work: Work, *, until_stopped: bool = False) -> NoReturn:
-    """`work` returns False to fail. A signal cancels it, and its clean-up still runs."""
+def execute(work: Work, *, until_stopped: bool = False, caution: str | None = None) -> NoReturn:
+    """`work` returns False to fail. A signal cancels it, and its clean-up still runs.
+
+    Work that is not safe to repeat gives a `caution`, for when it may or may not have committed.
+    """
     spare_the_collector()
     try:
         settings = load_settings()
         configure_logs(settings.log_level)
         for name in unknown_names():
             log.warning("unknown setting", name=name)
-        sys.exit(uvloop.run(_interruptible(work, settings, until_stopped)))
+        sys.exit(uvloop.run(_interruptible(work, settings, until_stopped, caution or _REPEATABLE)))
     except (Halt, Retry, Park, Refused) as fault:
-        complain(f"maxshapley: {plain(str(fault))}")
+        advice = f"; {caution}" if caution and isinstance(fault, Retry) else ""
+        complain(f"maxshapley: {plain(str(fault))}{advice}")
         sys.exit(FAILED if isinstance(fault, Refused) else HALTED)
 
 
@@ -45,17 +51,19 @@ def spare_the_collector() -> None:
     gc.enable()
 
 
-def on_ledger(work: Callable[[Settings, "Database"], Awaitable[bool | None]]) -> NoReturn:
+def on_ledger(
+    work: Callable[[Settings, "Database"], Awaitable[bool | None]], caution: str | None = None
+) -> NoReturn:
     from worker.storage import open_database
 
     async def opened(settings: Settings) -> bool | None:
         async with open_database(settings) as database:
             return await work(settings, database)
 
-    execute(opened)
+    execute(opened, caution=caution)
 
 
-async def _interruptible(work: Work, settings: Settings, until_stopped: bool) -> int:
+async def _interruptible(work: Work, settings: Settings, until_stopped: bool, advice: str) -> int:
     task = asyncio.ensure_future(work(settings))
     received: list[int] = []
 
@@ -71,5 +79,5 @@ async def _interruptible(work: Work, settings: Settings, until_stopped: bool) ->
     except asyncio.CancelledError:
         if until_stopped:
             return 0
-        complain("maxshapley: interrupted before the end; it is safe to run again")
+        complain(f"maxshapley: interrupted before the end; {advice}")
         return 128 + received[0]
