@@ -9,6 +9,7 @@ import pytest
 from tests.api.conftest import ODD_ID
 from tests.support.events import BEES, OWLS, event, numbered, run, source
 from worker.api import evidence, listing
+from worker.ledger.erasure import erase_parked
 from worker.ledger.parking import resolve
 from worker.proof.checking import check_statement
 from worker.records import JudgeId, Judgement
@@ -232,9 +233,33 @@ async def test_an_event_that_was_posted_is_not_dismissed(api, settings, database
     assert (await api.post("/v1/parked/2/dismiss", who="operator")).status_code == 404
 
 
+async def test_an_erased_event_is_dismissed_only_while_it_waits(api, settings, database, sql):
+    await run([event(), b"junk"], settings(max_sources=1, max_in_flight=1), database)
+    await api.post("/v1/parked/1/retry", who="operator")
+    await database.persist(lambda db: erase_parked(db, [1, 2]))
+    for number, reason in [(1, "late"), (2, "noise"), (2, "again")]:
+        await api.post(f"/v1/parked/{number}/dismiss?reason={reason}", who="operator")
+    rows = await sql.fetch("SELECT resolution, reason FROM parked ORDER BY id")
+    assert list(map(tuple, rows)) == [("retried", None), ("dismissed", "noise")]
+
+
 async def test_what_would_be_passed_over_is_refused(api):
     timed = await api.post("/v1/events", [event()], headers={"ce-time": "2026-01-15T00:00:00Z"})
     assert (timed.status_code, "its own time" in timed.text) == (422, True)
     packed = await api.post("/v1/attributions", b"\x1f\x8b", headers={"content-encoding": "gzip"})
     assert packed.status_code == 415
     assert (await api.get("/v1/answers/a%00")).status_code == 404
+
+
+async def test_a_provider_and_a_held_domain_of_one_name_stay_apart(office, api, maxshapley):
+    await office.register("hive.org,Hive Press,,,")
+    await office.answer("named", "hive.org")
+    await office.answer("by-url", "hive.org/dance", at="2026-02-15T00:00:00Z")
+    own = "/v1/providers/hive.org"
+    for held, name, answers in [(False, "Hive Press", []), (True, "hive.org", [("by-url",)])]:
+        statement = (await api.get(f"{own}/statements/2026-02", held=held)).json()
+        assert (statement["name"], len(statement["lines"])) == (name, len(answers))
+        postings = await api.items(f"{own}/answers", month="2026-02", held=held)
+        assert table(postings, "answer_id") == answers
+    unheld = ("telemetry", "2026-01", "--provider", "hive.org", "--held")
+    assert "no entries" in (await asyncio.to_thread(maxshapley, *unheld, exits=1)).stderr

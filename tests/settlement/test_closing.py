@@ -75,7 +75,7 @@ async def test_parked_events_that_may_be_the_months_keep_it_open(office, setting
         await office.close("2026-01")
     for waiting in await database.persist(parking.list_parked):
         if waiting.answer_id != "later":
-            await database.persist(lambda db, n=waiting.id: parking.resolve(db, n, "dismissed"))
+            await database.persist(lambda db, n=waiting.id: parking.dismiss(db, n, None))
     assert not (await office.close("2026-01")).outstanding
 
 

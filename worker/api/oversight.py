@@ -11,7 +11,7 @@ from worker.api.callers import OPERATORS, OVERSEERS, READERS, Served
 from worker.api.listing import AS_CSV, Asked, Days, Paged, listed
 from worker.api.services import Services
 from worker.errors import Refused
-from worker.ledger.parking import Parked, delivery_of, find_parked, resolve
+from worker.ledger.parking import Parked, delivery_of, dismiss, find_parked
 from worker.queries.answers import ShownAnswer, answer_for
 from worker.queries.paging import Page
 from worker.queries.parked import parked_page
@@ -90,13 +90,12 @@ async def dismiss_parked(
     number: Number, asked: Annotated[Why, Query()], services: Served
 ) -> Parked:
     """Take it off the list without posting it. Its bytes are kept. Safe to repeat."""
+    async with services.database.transaction() as connection:
+        await dismiss(connection, number, asked.reason)
     event = await _parked(services, number)
     if event.state in ("posted", "retried"):
         raise Refused(f"parked event {number} has been {event.state}")
-    if event.state != "dismissed":
-        async with services.database.transaction() as connection:
-            await resolve(connection, number, "dismissed", asked.reason)
-    return await _parked(services, number)
+    return event
 
 
 async def _parked(services: Services, number: int) -> Parked:

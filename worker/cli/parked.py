@@ -33,12 +33,11 @@ def list_events(
 ) -> None:
     """Print the events that wait, with their causes."""
     from worker.cli.output import print_json, print_table
-    from worker.cli.process import execute
+    from worker.cli.process import on_ledger
     from worker.ledger.parking import list_parked
-    from worker.storage import open_database
 
-    async def work(settings: Settings) -> None:
-        async with open_database(settings) as database, database.snapshot() as connection:
+    async def work(_: Settings, database: Database) -> None:
+        async with database.snapshot() as connection:
             events = await list_parked(connection, resolved_too)
         if as_json:
             print_json(events)
@@ -46,7 +45,7 @@ def list_events(
             rows = [(e.id, e.state, e.answer_id or "", e.origin, e.cause) for e in events]
             print_table(["id", "state", "answer", "origin", "cause"], rows)
 
-    execute(work)
+    on_ledger(work)
 
 
 @app.command()
@@ -60,16 +59,14 @@ def show(
     from dataclasses import asdict
 
     from worker.cli.output import plain, print_json
-    from worker.cli.process import execute
+    from worker.cli.process import on_ledger
     from worker.ledger.parking import delivery_of
-    from worker.storage import open_database
 
-    async def work(settings: Settings) -> bool:
-        async with open_database(settings) as database:
-            if not (events := await _chosen(database, [number], waiting_only=False)):
-                return False
-            async with database.snapshot() as connection:
-                content = (await delivery_of(connection, events[0])).raw
+    async def work(_: Settings, database: Database) -> bool:
+        if not (events := await _chosen(database, [number], waiting_only=False)):
+            return False
+        async with database.snapshot() as connection:
+            content = (await delivery_of(connection, events[0])).raw
         fields = asdict(events[0]) | {"raw": content.decode(errors="backslashreplace")}
         if raw:
             sys.stdout.buffer.write(content)
@@ -81,7 +78,7 @@ def show(
                     print(f"{name + ':':13}{plain(str(value))}")
         return True
 
-    execute(work)
+    on_ledger(work)
 
 
 @app.command()
@@ -89,21 +86,19 @@ def retry(numbers: Numbers = None, every: Every = False) -> None:
     """Put parked events through the pipeline again, with today's settings."""
     from worker.app import retry_parked
     from worker.cli.output import complain
-    from worker.cli.process import execute
-    from worker.storage import open_database
+    from worker.cli.process import on_ledger
 
-    async def work(settings: Settings) -> bool:
-        async with open_database(settings) as database:
-            events = await _chosen(database, numbers, waiting_only=False)
-            if events is None:
-                return False
-            whole = [event for event in events if event.state != "erased"]
-            if erased := len(events) - len(whole):
-                complain(f"{erased} have been erased; send them again, or dismiss them")
-            return print_tally(await retry_parked(whole, settings, database)) and not erased
+    async def work(settings: Settings, database: Database) -> bool:
+        events = await _chosen(database, numbers, waiting_only=False)
+        if events is None:
+            return False
+        whole = [event for event in events if event.state != "erased"]
+        if erased := len(events) - len(whole):
+            complain(f"{erased} have been erased; send them again, or dismiss them")
+        return print_tally(await retry_parked(whole, settings, database)) and not erased
 
     _require_choice(numbers, every)
-    execute(work)
+    on_ledger(work)
 
 
 @app.command()
@@ -113,22 +108,19 @@ def dismiss(
     reason: Annotated[str | None, typer.Option(help="Kept with the event.")] = None,
 ) -> None:
     """Take events off the list without posting them. Their bytes are kept."""
-    from worker.cli.process import execute
-    from worker.ledger.parking import resolve
-    from worker.storage import open_database
+    from worker.cli.process import on_ledger
+    from worker.ledger import parking
 
-    async def work(settings: Settings) -> bool:
-        async with open_database(settings) as database:
-            if (events := await _chosen(database, numbers, waiting_only=True)) is None:
-                return False
-            async with database.transaction() as connection:
-                for event in events:
-                    await resolve(connection, event.id, "dismissed", reason)
-        print(f"{len(events)} dismissed")
+    async def work(_: Settings, database: Database) -> bool:
+        if (events := await _chosen(database, numbers, waiting_only=True)) is None:
+            return False
+        async with database.transaction() as connection:
+            done = [await parking.dismiss(connection, event.id, reason) for event in events]
+        print(f"{sum(done)} dismissed")
         return True
 
     _require_choice(numbers, every)
-    execute(work)
+    on_ledger(work)
 
 
 @app.command()

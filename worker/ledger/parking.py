@@ -114,19 +114,20 @@ async def waiting_before(connection: AsyncConnection, end: datetime) -> int:
 
 
 async def resolve(
-    connection: AsyncConnection,
-    number: int,
-    resolution: Literal["retried", "dismissed"],
-    reason: str | None = None,
+    connection: AsyncConnection, number: int, resolution: Literal["retried", "dismissed"]
 ) -> None:
-    await connection.execute(
-        update(parked)
-        .where(parked.c.id == number)
-        .values(
-            resolution=resolution,
-            resolved_at=func.now(),
-            reason=_storable(reason) if reason else parked.c.reason,
-        )
+    """Whatever its state. An operator's word goes through `dismiss`."""
+    resolved = update(parked).values(resolution=resolution, resolved_at=func.now())
+    await connection.execute(resolved.where(parked.c.id == number))
+
+
+async def dismiss(connection: AsyncConnection, number: int, reason: str | None) -> bool:
+    """False if it waits no longer. How it ended then stands, even where erasure hides that."""
+    dismissed = update(parked).values(
+        resolution="dismissed", resolved_at=func.now(), reason=_storable(reason) if reason else None
+    )
+    return bool(
+        (await connection.execute(dismissed.where(parked.c.id == number, WAITING))).rowcount
     )
 
 
