@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from worker.errors import Refused
 from worker.months import read_month
 from worker.settlement import evidence, folder
 from worker.settlement.sealing import seal
@@ -55,3 +56,20 @@ async def test_a_folder_holds_what_is_printed_for_each(office, tmp_path, monkeyp
         async with office.database.snapshot() as connection:
             await folder.write_folder(connection, read_month("2026-01"), only, out)
         assert {str(file.relative_to(out)): file.read_bytes() for file in out.glob("*/*")} == due
+
+
+async def test_a_second_run_that_is_cut_short_leaves_no_statement(office, tmp_path, monkeypatch):
+    async def write():
+        async with office.database.snapshot() as connection:
+            await folder.write_folder(connection, read_month("2026-01"), None, tmp_path / "out")
+
+    def cut_short(*_):
+        raise Refused("the disk is full")
+
+    await office.answer("1", "acme")
+    await office.close("2026-01")
+    await write()
+    monkeypatch.setattr(folder, "_append", cut_short)
+    with pytest.raises(Refused):
+        await write()
+    assert [file.name for file in tmp_path.glob("out/acme/*")] == ["2026-01.evidence.jsonl"]

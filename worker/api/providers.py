@@ -26,7 +26,7 @@ from worker.queries.content_telemetry import session_lines, sessions
 from worker.queries.lines import Line, LinePosting, StatementMonth, behind_line, statement_months
 from worker.queries.paging import Page
 from worker.records import Act
-from worker.settlement.rendering import render
+from worker.settlement.rendering import MEDIA_TYPES, render
 from worker.settlement.statements import completed, month_summary
 
 # A provider's name may hold a slash.
@@ -34,7 +34,6 @@ router = APIRouter(
     prefix="/v1/providers/{provider:path}", tags=["providers"], dependencies=[OWNERS]
 )
 
-_MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "html": "text/html"}
 # URLs change places as they earn, so their CSV is read at one moment.
 _ALL_URLS = 2**62
 _INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
@@ -134,7 +133,7 @@ async def list_statements(provider: str, services: Served) -> Page[StatementMont
 
 
 @router.get(
-    "/statements/{month}", responses={200: {"content": {t: {} for t in _MEDIA_TYPES.values()}}}
+    "/statements/{month}", responses={200: {"content": {t: {} for t in MEDIA_TYPES.values()}}}
 )
 async def read_statement(
     provider: str, month: Month, asked: Annotated[Form, Query()], services: Served
@@ -153,7 +152,7 @@ async def read_statement(
     if whole is None:
         return JSONResponse(summary)
     content = await asyncio.to_thread(render, whole, asked.format)
-    return Response(content, headers=_INERT, media_type=_MEDIA_TYPES[asked.format])
+    return Response(content, headers=_INERT, media_type=MEDIA_TYPES[asked.format])
 
 
 @router.get("/statements/{month}/evidence", response_class=Response, responses=AS_JSON_LINES)

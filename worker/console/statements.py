@@ -15,12 +15,11 @@ from worker.api.evidence import evidence_file
 from worker.console.visits import Name, Reader, no_such
 from worker.errors import Refused
 from worker.months import month_text, read_month
-from worker.settlement.rendering import render
+from worker.settlement.rendering import MEDIA_TYPES, render
 from worker.settlement.statements import statement
 
 router = APIRouter()
 
-_TYPES = {"json": "application/json", "csv": "text/csv"}
 _STYLE = re.compile(rb"<style>(.*?)</style>", re.DOTALL)
 
 
@@ -40,8 +39,9 @@ async def download(
         except Refused:
             raise no_such("statement") from None
     content = await asyncio.to_thread(render, whole, format)
-    if format in _TYPES:
-        return Response(content, media_type=_TYPES[format], headers=_saved_as(name, day, format))
+    if format != "html":
+        saved_as = _saved_as(name, day, format)
+        return Response(content, media_type=MEDIA_TYPES[format], headers=saved_as)
     # The page is also a file that stands alone, so it has a style of its own.
     style = b64encode(hashlib.sha256(_STYLE.findall(content)[0]).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{style}'; frame-ancestors 'none'"

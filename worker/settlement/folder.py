@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from datetime import date
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -12,7 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from worker.months import month_text
 from worker.records import Account, Kind
 from worker.settlement.evidence import Evidence
-from worker.settlement.rendering import render
+from worker.settlement.rendering import MEDIA_TYPES, render
 from worker.settlement.statements import (
     account_of,
     completed,
@@ -46,11 +47,13 @@ async def write_folder(
     def file_of(account: Account, ending: str) -> Path:
         return folder / folder_name(account.name) / f"{month_text(month)}.{ending}"
 
-    # The evidence first, so that a run that is cut short writes no statement beside a part of it.
+    # A run that is cut short must leave no statement beside a part of its evidence.
+    for account, form in product(summaries, MEDIA_TYPES):
+        file_of(account, form).unlink(missing_ok=True)
     await _distribute(lines, {account: file_of(account, "evidence.jsonl") for account in summaries})
     for account, summary in summaries.items():
         whole = await completed(connection, month, summary)
-        for form in ("json", "csv", "html"):
+        for form in MEDIA_TYPES:
             file_of(account, form).write_bytes(render(whole, form))
     return len(summaries)
 

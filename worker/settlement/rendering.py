@@ -13,6 +13,7 @@ from worker.settlement.statements import Statement
 from worker.settlement.summaries import Summary
 from worker.settlement.templating import templates_of
 
+MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "html": "text/html"}
 _WORDS: dict[str, str] = {
     Act.ANSWER: "Answers",
     Act.REJUDGEMENT: "Answers judged again",
