@@ -203,3 +203,9 @@ async def test_a_timeout_is_a_page(settings, database, sql):
     assert (page.status, page.headers["content-type"]) == (504, "text/html; charset=utf-8")
     assert "Not finished in 0.2 s" in page.text
     assert "default-src 'none'" in page.headers["content-security-policy"]
+
+
+async def test_another_month_of_a_held_domain_is_still_the_domains(office, visitor):
+    await office.answer("1", "hive.org", "hive.org/dance")
+    page = await (await visitor("auditor")).get("answers", name="hive.org", held="true")
+    assert page.fields["held"] == "true"

@@ -30,7 +30,7 @@ def telemetry(
     async def work(_: Settings, database: Database) -> None:
         line, after = Line(read_month(month), held=held), None
         async with database.snapshot() as connection:
-            await month_summary(connection, line.month, provider)  # refuses a misspelt name
+            await month_summary(connection, line.month, provider, held)  # refuses a misspelt name
             while True:
                 page = await sessions(connection, provider, line, after, _PAGE_ITEMS)
                 print(session_lines(page.items), end="")

@@ -142,11 +142,25 @@ async def _extent(connection: AsyncConnection, provider: str, line: Line) -> tup
     ).where(sums.account == provider, sums.account_kind.in_(PAYEES), sums.month == line.month)
     rows = (await connection.execute(query.group_by(*query.selected_columns[:4]))).all()
     # As on a statement, a provider comes before a held domain of the same name.
-    is_provider = not line.held and any(row.account_kind == Kind.PROVIDER for row in rows)
+    is_provider = not line.held and (
+        any(row.account_kind == Kind.PROVIDER for row in rows)
+        or await _has_opening_balance(connection, sums, provider, line.month)
+    )
     kind = Kind.PROVIDER if is_provider else Kind.UNCLAIMED
     wanted = (kind, line.kind, line.earned_in, line.currency)
     own = [row for row in rows if all(w in (None, v) for w, v in zip(wanted, row, strict=False))]
     return kind, min((row.first for row in own), default=0), sum(int(row.postings) for row in own)
+
+
+async def _has_opening_balance(
+    connection: AsyncConnection, sums: Any, provider: str, month: date
+) -> bool:
+    """A provider then has a statement, though it has no entries in the month."""
+    earlier = select(sums.currency).where(
+        sums.account == provider, sums.account_kind == Kind.PROVIDER, sums.month < month
+    )
+    owed = earlier.group_by(sums.currency).having(func.sum(sums.amount) != 0)
+    return bool(await connection.scalar(select(owed.exists())))
 
 
 def _posting(row: Any) -> LinePosting:

@@ -21,7 +21,7 @@ from worker.records import FUNDING, Account, Act, Kind, decimal_text
 from worker.settlement.books import Books
 from worker.settlement.claims import claim
 from worker.settlement.importing import domains_of
-from worker.settlement.providers import all_matches, all_providers
+from worker.settlement.providers import all_matches, payee_names
 from worker.settlement.sealing import chain_end, chain_tree, seal_up_to, settled_horizon
 from worker.settlement.summaries import Closing, all_closings, summaries
 
@@ -166,10 +166,7 @@ async def finish(
 async def _sign_statements(
     books: Books, closing: Closing, key: Ed25519PrivateKey, payer: str | None
 ) -> int:
-    names = {
-        Account(Kind.PROVIDER, id_): p.name
-        for id_, p in (await all_providers(books.connection)).items()
-    }
+    names = await payee_names(books.connection)
     unsigned = await summaries(books.connection, closing.month, books.zone, closing)
     driver = await driver_of(books.connection)
     count = 0

@@ -12,7 +12,7 @@ from worker.errors import Refused
 from worker.ledger.batcher import Batcher
 from worker.ledger.database import Database
 from worker.ledger.tables import entries, matches, providers, registry_changes
-from worker.records import Kind
+from worker.records import Account, Kind
 from worker.retry import until_done
 from worker.settlement.books import Books, checked_reason
 
@@ -65,6 +65,12 @@ async def all_providers(
     query = select(providers).order_by(providers.c.id)
     rows: Any = await connection.execute(query.where(providers.c.id == only) if only else query)
     return {id_: Provider(id_, name, int(least), *rest) for id_, name, least, *rest in rows}
+
+
+async def payee_names(connection: AsyncConnection, only: str | None = None) -> dict[Account, str]:
+    """For statements. A held domain has none, even if a provider's id is the same."""
+    registered = await all_providers(connection, only)
+    return {Account(Kind.PROVIDER, id_): provider.name for id_, provider in registered.items()}
 
 
 async def require_known(connection: AsyncConnection, provider: str) -> None:

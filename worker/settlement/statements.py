@@ -16,7 +16,7 @@ from worker.months import month_text
 from worker.proof.statement import ITEMISED, item_of
 from worker.records import Account, Kind
 from worker.settlement.books import first_open_month
-from worker.settlement.providers import all_providers
+from worker.settlement.providers import payee_names
 from worker.settlement.summaries import Summary, closing_of, summaries
 from worker.settlement.url_lines import urls_json
 
@@ -70,8 +70,8 @@ async def month_summary(
         zone = await time_zone(connection)
         for account, summary in await summaries(connection, month, zone, None, only=name):
             if account.kind is Kind.UNCLAIMED or not held:
-                provider = (await all_providers(connection, only=name)).get(name)
-                return summary | {"name": provider.name if provider else name, "payer": None}
+                names = await payee_names(connection, only=name)
+                return summary | {"name": names.get(account, name), "payer": None}
     raise Refused(f"{name} has no entries and no balance in {month_text(month)}")
 
 
