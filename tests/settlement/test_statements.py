@@ -73,3 +73,16 @@ async def test_a_second_run_that_is_cut_short_leaves_no_statement(office, tmp_pa
     with pytest.raises(Refused):
         await write()
     assert [file.name for file in tmp_path.glob("out/acme/*")] == ["2026-01.evidence.jsonl"]
+
+
+async def test_a_url_is_only_text_on_the_page_and_in_the_spreadsheet(office):
+    await office.answer("1", "a.example/<b>&;=1")
+    await office.answer("2", "a.example/", "a.example/", revenue=None)
+    page = (await office.printed("2026-01", "a.example", "html")).decode()
+    assert (
+        "</thead>\n  <tr><td>https://a.example/<td>1<td> \n"
+        "  <tr><td>https://a.example/&lt;b&gt;&amp;;=1<td>1<td>1.00 USD\n</table>"
+    ) in page
+    assert (await office.printed("2026-01", "a.example", "csv")).endswith(
+        b"url,https://a.example/,1,0,\r\nurl,https://a.example/<b>&;'=1,1,1,USD\r\n"
+    )

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator
 
 import orjson
+from markupsafe import Markup, escape
 
 from worker.proof.statement import COLUMNS
 from worker.records import Act
 from worker.settlement.money import with_decimals
-from worker.settlement.spreadsheet import csv_text
+from worker.settlement.spreadsheet import csv_of_inert, csv_text, inert
 from worker.settlement.statements import Statement
 from worker.settlement.summaries import Summary
 from worker.settlement.templating import templates_of
@@ -27,7 +28,13 @@ _WORDS: dict[str, str] = {
 }
 _FIRST = ("provider", "name", "month", "closed", "credits", "balances", "lines", "pool", "items")
 _TEMPLATES = templates_of("worker.settlement")
-_TEMPLATES.filters["money"] = lambda text, code: with_decimals(text, code) if code else ""
+
+
+def _money(decimal: str, currency: str | None) -> str:
+    return with_decimals(decimal, currency) if currency else ""
+
+
+_TEMPLATES.filters["money"] = _money
 
 
 def render(statement: Statement, form: str) -> bytes:
@@ -35,11 +42,11 @@ def render(statement: Statement, form: str) -> bytes:
     if form == "json":
         head = json.dumps({name: fields[name] for name in _FIRST} | fields, ensure_ascii=False)
         return b"".join([head.removesuffix("}").encode(), b', "urls": ', urls_json, b"}\n"])
-    whole = fields | {"urls": orjson.loads(urls_json)}
+    urls = orjson.loads(urls_json)
     if form == "csv":
-        return csv_text(_rows(whole)).encode()
+        return (csv_text(_rows(fields)) + _urls_csv(urls)).encode()
     page = _TEMPLATES.get_template("statement.html")
-    return page.render(whole, words=_WORDS, columns=COLUMNS).encode()
+    return page.render(fields, url_rows=_urls_html(urls), words=_WORDS, columns=COLUMNS).encode()
 
 
 def _rows(statement: Summary) -> Iterator[tuple[object, ...]]:
@@ -60,5 +67,21 @@ def _rows(statement: Summary) -> Iterator[tuple[object, ...]]:
             item["amount"],
             item["currency"],
         )
-    for url in statement["urls"]:
-        yield "url", url["url"], url["credits"], url["amount"], url["currency"]
+
+
+# There may be tens of thousands of URLs. Their other cells are numbers and currency codes, so
+# these two escape the URL alone.
+def _urls_csv(urls: list[Summary]) -> str:
+    return csv_of_inert(
+        ("url", inert(row["url"]), row["credits"], row["amount"], row["currency"]) for row in urls
+    )
+
+
+def _urls_html(urls: list[Summary]) -> Markup:
+    return Markup(
+        "".join(
+            f"  <tr><td>{escape(row['url'] or '(no URL was given)')!s}<td>{row['credits']}"
+            f"<td>{_money(row['amount'], row['currency'])} {row['currency'] or ''}\n"
+            for row in urls
+        )
+    )

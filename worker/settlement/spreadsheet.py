@@ -19,9 +19,8 @@ _TITLE_ROWS = 50
 _GROUPED = re.compile(r"\d{1,3}(?:([,.' ])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[,.]\d+)?")
 _SYMBOL = re.compile(r"^[$€£¥₹] ?| ?[$€£¥₹]$")  # of a cell's format
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_SIGN = re.compile("[-=+@＝＋－＠]")
 # Opened with semicolons or tabs as the separator, a formula may start in mid-cell.
-_BEFORE_A_FORMULA = re.compile(rf"(^|[;\t\r\n])(?=[\s\"]*{_SIGN.pattern})")
+_BEFORE_A_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[-=+@＝＋－＠])')
 
 
 class Table:
@@ -91,14 +90,20 @@ def read_moment(cell: str) -> date | datetime:
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
+    return csv_of_inert([inert(cell) for cell in row] for row in rows)
+
+
+def csv_of_inert(rows: Iterable[Sequence[object]]) -> str:
+    """For rows in which all text from outside has been through `inert`."""
     out = io.StringIO()
-    csv.writer(out).writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(out).writerows(rows)
     return out.getvalue()
 
 
-def _inert(cell: object) -> str:
+def inert(cell: object) -> str:
     text = "" if cell is None else str(cell)
-    if not _SIGN.search(text) or _NUMBER.fullmatch(text):
+    is_plain = text[:1].isalnum() and ";" not in text and text.isprintable()
+    if is_plain or _NUMBER.fullmatch(text):
         return text
     return _BEFORE_A_FORMULA.sub(r"\1'", text)
 
