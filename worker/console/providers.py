@@ -9,10 +9,9 @@ from fastapi import APIRouter, Query, Response
 
 from worker.console.trend import days_of, trend
 from worker.console.visits import Month, Name, Reader, Staff, no_such
-from worker.ledger.balances import Balance, balances
+from worker.ledger.balances import PAYEES, Balance, balances
 from worker.months import read_month
 from worker.queries import earnings
-from worker.queries.earnings import PAYEES
 from worker.queries.lines import statement_months
 from worker.queries.overview import top_providers, totals_by_month
 from worker.queries.uniqueness import uniqueness

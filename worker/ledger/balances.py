@@ -9,6 +9,9 @@ from worker.ledger.sums import current
 from worker.ledger.tables import account_sums
 from worker.records import Account, Kind
 
+# The kinds of account that have a name, get statements and share a pool.
+PAYEES = (Kind.PROVIDER, Kind.UNCLAIMED)
+
 
 @dataclass(slots=True)
 class Balance:

@@ -55,7 +55,7 @@ class Source(NamedTuple):
     details: str
 
 
-class Line(NamedTuple):
+class Entered(NamedTuple):
     account_kind: str
     account: str
     credits: str
@@ -75,7 +75,7 @@ class Moved(NamedTuple):
 class Sheet(NamedTuple):
     head: Head
     sources: list[Source]
-    entries: list[Line]
+    entries: list[Entered]
     moves: list[Moved]
 
 
@@ -125,7 +125,7 @@ async def read_sheets(connection: AsyncConnection, ids: Sequence[int]) -> list[S
     driver = await driver_of(connection)
     heads = list(map(Head._make, await driver.fetch(_HEADS, ids)))
     sources = _by_posting(await driver.fetch(_SOURCES, [head.judged for head in heads]), Source)
-    entries = _by_posting(await driver.fetch(_ENTRIES, ids), Line)
+    entries = _by_posting(await driver.fetch(_ENTRIES, ids), Entered)
     moves = _by_posting(await driver.fetch(_MOVES, ids), Moved)
     return [Sheet(head, sources[head.judged], entries[head.id], moves[head.id]) for head in heads]
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from sqlalchemy import Select, func, select, text, tuple_
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from worker.ledger.balances import PAYEES
 from worker.ledger.reading import among
 from worker.ledger.sums import current, unsealed
 from worker.ledger.tables import day_sums, month_sums, url_sums
@@ -15,7 +16,6 @@ from worker.months import month_text
 from worker.queries.paging import PAGE_ITEMS, Page, Serial, Units, key_of, page_of
 from worker.records import Act, Kind
 
-PAYEES = (Kind.PROVIDER, Kind.UNCLAIMED)
 _DATED = TypeAdapter(tuple[date, str])
 # The last URL's place in the order, and how many have been shown. A URL may be too long for this.
 _RANKED = TypeAdapter(

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy import exists, func, select, text, union
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from worker.ledger.balances import PAYEES
 from worker.ledger.sums import current
 from worker.ledger.tables import closings, month_sums, statements
 from worker.months import month_text
-from worker.queries.earnings import PAYEES
 from worker.queries.paging import PAGE_ITEMS, Page, Serial, Units, key_of, page_of
 from worker.records import Act, Kind
 from worker.settlement.books import first_open_month

@@ -10,11 +10,10 @@ from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.ledger import tables
-from worker.ledger.balances import Balance
+from worker.ledger.balances import PAYEES, Balance
 from worker.ledger.reading import IS_ANSWER, among
 from worker.ledger.sums import current
 from worker.months import month_after
-from worker.queries.earnings import PAYEES
 from worker.records import UNIT, Act, Kind
 
 # These pay out what was earned, and earn nothing.

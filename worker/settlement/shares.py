@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from worker.ledger.balances import PAYEES
 from worker.ledger.journal import Draft, Move, transfer, write
 from worker.ledger.sums import current
 from worker.ledger.tables import closings, month_sums
-from worker.records import FUNDING, Account, Act, Entry, Kind
+from worker.records import FUNDING, Account, Act, Entry
 from worker.settlement.books import Books
 
 # Credits, by the month that they were earned in, their giver and their taker.
@@ -67,7 +68,7 @@ def moving(
 
 
 def shares_the_pool(account: Account) -> bool:
-    return account.kind in (Kind.PROVIDER, Kind.UNCLAIMED)
+    return account.kind in PAYEES
 
 
 async def carry_pool_money(books: Books, passed: Passed, reason: str) -> list[Entry]:

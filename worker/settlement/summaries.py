@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from worker.errors import Refused
+from worker.ledger.balances import PAYEES
 from worker.ledger.sums import current
 from worker.ledger.tables import closings, month_sums
 from worker.months import month_text
@@ -64,7 +65,7 @@ async def summaries(
     """
     sums = (await current(connection, month_sums)).c
     payee = (sums.account_kind, sums.account)
-    mine: ColumnElement[bool] = sums.account_kind.in_([Kind.PROVIDER, Kind.UNCLAIMED])
+    mine: ColumnElement[bool] = sums.account_kind.in_(PAYEES)
     if only is not None:
         mine &= sums.account == only
     totals = [cast(func.sum(sums[name]), Text) for name in ("postings", "credits", "amount")]
