@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    DateTime,
-    Identity,
-    MetaData,
-    Numeric,
-    Text,
-)
+from sqlalchemy import BigInteger, Column, DateTime, Identity, MetaData, Numeric, Text
 
 metadata = MetaData()
 

@@ -14,14 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-from worker.ledger.tables.columns import (
-    Name,
-    Time,
-    key,
-    metadata,
-    required,
-    serial,
-)
+from worker.ledger.tables.columns import Name, Time, key, metadata, required, serial
 
 parked = Table(
     "parked",

@@ -14,15 +14,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from worker.ledger.tables.columns import (
-    Money,
-    Name,
-    Time,
-    key,
-    metadata,
-    required,
-    serial,
-)
+from worker.ledger.tables.columns import Money, Name, Time, key, metadata, required, serial
 
 providers = Table(
     "providers",

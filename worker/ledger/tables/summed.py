@@ -2,21 +2,9 @@
 
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    Date,
-    Index,
-    LargeBinary,
-    Table,
-)
+from sqlalchemy import BigInteger, Date, Index, LargeBinary, Table
 
-from worker.ledger.tables.columns import (
-    Money,
-    Name,
-    key,
-    metadata,
-    required,
-)
+from worker.ledger.tables.columns import Money, Name, key, metadata, required
 
 
 def _sums(name: str, keys: dict[str, Any], *more: Any) -> Table:
