@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import ctranslate2
-from joblib import cpu_count
 from tokenizers import Tokenizer
 
+from worker.cores import usable_cores
 from worker.errors import Park
 from worker.evaluation.ablation.subsets import Texts, texts_of
 from worker.evaluation.ablation.t5 import END, FLAN_T5, START, UNKNOWN
@@ -72,6 +72,6 @@ class Likelihood:
 async def open_likelihood() -> AsyncIterator[Likelihood]:
     """Raises Halt when the model is not cached and cannot be fetched."""
     folder = await asyncio.to_thread(fetch, FLAN_T5)
-    cores = cpu_count()
+    cores = usable_cores()
     with ThreadPoolExecutor(cores, "likelihood") as pool:
         yield Likelihood(folder, cores, pool)

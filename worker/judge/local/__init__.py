@@ -2,13 +2,13 @@
 
 import asyncio
 import hashlib
-import os
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from worker.cores import usable_cores
 from worker.errors import Park
 from worker.events.answer import AnswerEvent, Source
 from worker.judge.local.constants import Constants
@@ -72,9 +72,7 @@ class LocalJudge:
 async def open_local_judge() -> AsyncIterator[LocalJudge]:
     """Raises Halt when a model is not cached and cannot be fetched."""
     folders = [await _fetched(model) for model in PUBLISHED]
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    cores = usable_cores()
     models = await asyncio.to_thread(lambda: Models(*folders, threads=cores))
     pool = ThreadPoolExecutor(cores, "judge")
     try:
