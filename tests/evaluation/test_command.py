@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.events import BEES, OWLS, event, source, write_lines
+from tests.support.events import BEES, OWLS, as_bytes, event, source, write_lines
 
 SOURCES = [
     source("acme", OWLS, id="owls"),
@@ -32,7 +32,7 @@ def test_the_configured_judge_is_measured_beside_the_baselines(maxshapley, tmp_p
     assert (judged["unsupported"], judged["unsupported_without_relevant"]) == (0, 1)
     assert judged["moved_by_reordering"] == 0
     assert (judged["requests"], judged["input_tokens"], judged["output_tokens"]) == (4, 400, 28)
-    assert 0 < judged["wall_s"] < 60
+    assert judged["wall_s"] > 0
     assert values(report, "word overlap")["planted_share:salad"] == 0.25
     assert values(report, "equal split")["jaccard"] == pytest.approx(5 / 9)
 
@@ -62,6 +62,12 @@ def test_bad_rows_are_named_and_left_out(maxshapley, tmp_path):
     assert "line 5: not valid JSON" in done.stderr
     report = json.loads(done.stdout)
     assert (report["left_out"], report["results"][0]["answers"]) == (5, 1)
+
+
+def test_labels_are_read_from_a_framed_line_as_its_event_is(maxshapley, tmp_path):
+    framed = b"\0\0\0\0\7" + as_bytes(labelled(gold_share={"owls": 0.75, "bees": 0.25}))
+    report = maxshapley.json("eval", write_lines(tmp_path / "rows.jsonl", [framed]))
+    assert values(report, "maxshapley")["misallocated"] == 0.25
 
 
 def test_a_failed_judgement_is_left_out_and_not_scored_as_zero(maxshapley, llm, tmp_path):

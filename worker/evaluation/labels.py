@@ -1,6 +1,5 @@
 """Answer events that also say which sources deserve the credit."""
 
-import json
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from worker.errors import Park
 from worker.events.answer import AnswerEvent
 from worker.events.decode import Limits, decode, describe
 from worker.events.fields import Label, SourceId
+from worker.events.payload import parse
 from worker.records import Delivery
 
 
@@ -35,7 +35,7 @@ def decode_labelled(delivery: Delivery, limits: Limits) -> Labelled:
     """Raises Park, naming the field and the cause."""
     event = decode(delivery, limits)
     try:
-        labels = _Labels.model_validate(json.loads(delivery.raw, strict=False))
+        labels = _Labels.model_validate(parse(delivery.raw))
     except ValidationError as error:
         raise Park(describe(error)) from None
     positions = {source.id: at for at, source in enumerate(event.sources)}
