@@ -83,10 +83,9 @@ class Assertions:
     def of_restatement(self, point: KeyPoint, span: Span, english: bool) -> float:
         """From 0 to 1, how far a sentence near a key point in meaning is a plain assertion."""
         sentence = self._text[slice(*span)]
-        claimed, given = _numbers(terms(point.own)), _numbers(terms(sentence))
-        if claimed and given - _numbers(self._answer.said) and claimed.isdisjoint(given):
+        if self._has_another_number(sentence, point):
             return 0.0
-        if claimed and not given and not english:
+        if not english and _numbers(terms(point.own)) and not _numbers(terms(sentence)):
             return 0.0
         # Embeddings barely see a "not", and only English has a model that does.
         if negates(sentence, point.sentence) or (
@@ -143,18 +142,22 @@ class Assertions:
 
     def _says_otherwise(self, passage: str, claim: str, point: KeyPoint, match: Match) -> bool:
         """By negation or by number, which need no model and no one language."""
-        said = set(terms(passage))
         if self._answer.denies:
+            said = set(terms(passage))
             return part_held(self._answer.asked, said) >= _NEARLY_ALL and not has_negator(passage)
         if negates(passage, claim):
             return True
         if point.role is not Role.STATEMENT or match.cues["pairs_held"] < _NEARLY_QUOTED:
             return False
-        claimed, given = _numbers(terms(point.own)), _numbers(said)
-        if claimed and given - _numbers(self._answer.said) and claimed.isdisjoint(given):
+        if self._has_another_number(passage, point):
             return True
         # In English the inference model sees a dropped "not", and knows more ways to say it.
         return not self._answer.english and has_negator(point.own) and not has_negator(passage)
+
+    def _has_another_number(self, text: str, point: KeyPoint) -> bool:
+        """None of the key point's numbers, and one that the query and the answer lack."""
+        claimed, given = _numbers(terms(point.own)), _numbers(terms(text))
+        return bool(claimed and given - _numbers(self._answer.said)) and claimed.isdisjoint(given)
 
     def _rearranged(self, passage: str) -> bool:
         """Made of the query's and the answer's own words, but not of their runs of words."""

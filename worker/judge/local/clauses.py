@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import regex
 
-from worker.judge.local.words import FUNCTION_TERMS, terms
+from worker.judge.local.words import content_terms
 
 _LEAST_TERMS = 2
 _LEAST_TERMS_UNNAMED = 4
@@ -163,4 +163,4 @@ def _stands(text: str) -> bool:
 
 
 def _size(text: str) -> int:
-    return sum(term not in FUNCTION_TERMS for term in terms(text))
+    return len(content_terms(text))

@@ -1,7 +1,7 @@
 """What one source shows of its support for each key point, as numbers for the fitted scale."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from worker.events.answer import Source
 from worker.judge.local.key_points import Answer, KeyPoint, Role, Worth, part_held
 from worker.judge.local.models import Models
 from worker.judge.local.passages import best_passages
-from worker.judge.local.words import FUNCTION_TERMS, terms, words
+from worker.judge.local.words import content_terms, terms, words
 from worker.records import Span
 
 # Below this part of a key point's terms, a passage is not considered at all.
@@ -43,8 +43,8 @@ class _Page:
 
     @cached_property
     def topic(self) -> set[str]:
-        named = _content(terms(_TITLE_SUFFIX.sub("", self.title)))
-        return set(named[:_MAX_TOPIC_TERMS] or _content(self._lead)[:_LEAD_TOPIC_TERMS])
+        named = content_terms(_TITLE_SUFFIX.sub("", self.title))[:_MAX_TOPIC_TERMS]
+        return set(named or content_terms(self.text[:_LEAD_CHARS])[:_LEAD_TOPIC_TERMS])
 
     def near(self, span: Span) -> list[str]:
         around = self.text[max(span[0] - _NEAR_CHARS, 0) : span[1] + _NEAR_CHARS]
@@ -150,10 +150,6 @@ def _fresh(worth: Worth, answer: Answer) -> Worth:
 
 def _amount(worth: Worth, held: set[str]) -> float:
     return math.log1p(sum(value for term, value in worth.items() if term in held))
-
-
-def _content(found: Iterable[str]) -> list[str]:
-    return [term for term in found if term not in FUNCTION_TERMS]
 
 
 def _part_named(topic: set[str], worth: Worth) -> float:

@@ -2,7 +2,7 @@
 
 import regex
 
-from worker.judge.local.words import FUNCTION_TERMS, terms
+from worker.judge.local.words import content_terms, terms
 
 _NEGATOR = regex.compile(
     r"(?i)\b(?:(?:not|cannot|\w{2,6}n['’]t)(?! only| just| merely)|never|no(?!\.)|neither"
@@ -26,11 +26,7 @@ def negates(passage: str, claim: str) -> bool:
         start, end = negator.span()
         before = regex.split(r"[.,;:()。，]", passage[max(start - _REACH_CHARS, 0) : start])[-1]
         after = regex.split(r"[.,;:()。，]", passage[end : end + _REACH_CHARS])[0]
-        beside = [*_content(before)[-1:], *_content(after)[:2]]
+        beside = [*content_terms(before)[-1:], *content_terms(after)[:2]]
         if len(beside) > 1 and claimed.issuperset(beside):
             return True
     return False
-
-
-def _content(text: str) -> list[str]:
-    return [term for term in terms(text) if term not in FUNCTION_TERMS]

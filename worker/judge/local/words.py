@@ -70,6 +70,10 @@ _LEAST_ONLY_ENGLISH = 0.08
 _LEAST_FUNCTION_TERMS = 0.2
 
 
+def content_terms(text: str) -> list[str]:
+    return [term for term in terms(text) if term not in FUNCTION_TERMS]
+
+
 def is_english(text: str) -> bool:
     found = [term for term in terms(text) if not term[:1].isdigit()]
     telling = sum(term in _ONLY_ENGLISH for term in found)
