@@ -3,6 +3,7 @@
 import json
 import signal
 from collections import Counter
+from datetime import UTC, datetime
 from decimal import Decimal
 
 _UNIT = 10**9
@@ -45,6 +46,22 @@ def misfunded(evidence):
             yield name
 
 
+def unbalanced(evidence):
+    sums = Counter()
+    for entry in evidence.ledger.entries:
+        sums[entry.answer, "credits"] += entry.credits
+        sums[entry.answer, entry.currency] += entry.amount
+    return {str(name) for (name, _), left in sums.items() if left}
+
+
+def misdated(evidence):
+    """No month is closed in a run, so each answer stands in its own, however late it is posted."""
+    for name, event in _answers(evidence).items():
+        due = datetime.fromisoformat(event["occurred_at"]).astimezone(UTC).date().replace(day=1)
+        if evidence.ledger.months.get(name, due) != due:
+            yield name
+
+
 def balances_differ(evidence):
     ours, theirs = _balances(evidence.ledger), _balances(evidence.undisturbed)
     for key in ours.keys() | theirs.keys():
@@ -81,10 +98,17 @@ def unpublished(evidence):
 
 def mispublished(evidence):
     """Every copy on the results topic says what the ledger says."""
-    posted = set(evidence.ledger.postings)
+    paid = {name: Counter() for name in evidence.ledger.postings}
+    for entry in evidence.ledger.entries:
+        if entry.account and entry.answer in paid:
+            paid[entry.answer][entry.account] += entry.credits
     for result in evidence.results:
         name, credits = result["id"], [round(s["share"] * _UNIT) for s in result["sources"]]
-        if name not in posted or credits != evidence.ledger.source_credits.get(name, []):
+        told = Counter()
+        for source, credit in zip(result["sources"], credits, strict=True):
+            if source["provider"]:
+                told[source["provider"]] += credit
+        if told != paid.get(name) or credits != evidence.ledger.source_credits.get(name, []):
             yield name
 
 
@@ -114,6 +138,8 @@ CHECKS = [
     doubled,
     invented,
     misfunded,
+    unbalanced,
+    misdated,
     balances_differ,
     entries_differ,
     not_parked_once,

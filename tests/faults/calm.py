@@ -13,7 +13,7 @@ async def not_working(fleet, patience_s=PATIENCE_S):
 
     async def posts(worker):
         posted = await worker.posted()
-        return posted > at_first.setdefault(worker, posted)
+        return posted is not None and posted > at_first.setdefault(worker, posted)
 
     return [f"{name} takes no new work" for name in await _failing(fleet, posts, patience_s)]
 
@@ -45,7 +45,9 @@ async def _failing(fleet, holds, patience_s):
 
     async def holds_for_all():
         # Listed anew each time, since a worker that halts late is still replaced.
-        names[:] = [worker.name for worker in list(fleet.live) if not await holds(worker)]
+        passed = [worker for worker in list(fleet.live) if await holds(worker)]
+        # So is one that halts meanwhile, and its successor has passed nothing yet.
+        names[:] = [worker.name for worker in fleet.live if worker not in passed]
         return not names
 
     await until(holds_for_all, patience_s, _EVERY_S)

@@ -37,6 +37,7 @@ class Exit(NamedTuple):
 @dataclass
 class Ledger:
     postings: list  # each one's answer
+    months: dict  # by answer
     entries: list
     source_credits: dict  # by answer, in the sources' order
     parked: list
@@ -54,7 +55,7 @@ class Evidence:
 
 
 async def ledger(sql):
-    postings = await sql.fetch("SELECT answer_id FROM postings")
+    postings = await sql.fetch("SELECT answer_id, month FROM postings")
     entries = await sql.fetch(
         "SELECT answer_id, account_kind, account, currency, credits, amount"
         " FROM entries LEFT JOIN postings ON postings.id = posting_id"
@@ -67,7 +68,8 @@ async def ledger(sql):
         source_credits[answer].append(credits)
     parked = await sql.fetch("SELECT raw, kind, resolution FROM parked")
     return Ledger(
-        [answer for (answer,) in postings],
+        [answer for answer, _ in postings],
+        dict(postings),
         [Entry(*names, int(credits), int(amount)) for *names, credits, amount in entries],
         dict(source_credits),
         [Parked(*row) for row in parked],

@@ -44,7 +44,8 @@ async def freeze_worker(rig, rng):
             dropped = is_member and await until(is_dropped, _TAKE_HOLD_S, every_s=0.3)
             # Meanwhile the others post what it holds in flight.
             await asyncio.sleep(rng.uniform(0, 2) if dropped else 0)
-            return dropped
+            # One that had just halted has left the group by itself.
+            return dropped and not worker.has_ended()
         finally:
             worker.child.send_signal(signal.SIGCONT)
 

@@ -67,8 +67,10 @@ class Worker(Process):
         return await self._get("/healthz") is not None
 
     async def posted(self):
-        found = _POSTED.search(await self._get("/metrics") or "")
-        return float(found[1]) if found else 0
+        """None if it does not answer."""
+        if (metrics := await self._get("/metrics")) is None:
+            return None
+        return float(found[1]) if (found := _POSTED.search(metrics)) else 0
 
     async def stop(self, number):
         """Whether it ended."""

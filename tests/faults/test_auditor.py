@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,10 @@ from tests.faults.evidence import Entry, Evidence, Exit, Ledger, Parked
 from tests.faults.traffic import Record
 
 UNIT = 10**9
-PAID = json.dumps({"id": "a", "revenue": {"amount": "0.000000004", "currency": "USD"}}).encode()
-FREE = json.dumps({"id": "b"}).encode()
+REVENUE = {"amount": "0.000000004", "currency": "USD"}
+PAID = json.dumps({"id": "a", "occurred_at": "2025-11-30T23:30:00Z", "revenue": REVENUE}).encode()
+FREE = json.dumps({"id": "b", "occurred_at": "2025-11-30T23:30:00-08:00"}).encode()
+NOVEMBER, DECEMBER = date(2025, 11, 1), date(2025, 12, 1)
 
 
 def ledger():
@@ -29,11 +32,12 @@ def ledger():
         Parked(b"rival", "conflict", None),
         Parked(FREE, "failed", "retried"),
     ]
-    return Ledger(["a", "b"], entries, {"a": [UNIT], "b": [UNIT]}, parked)
+    months = {"a": NOVEMBER, "b": DECEMBER}
+    return Ledger(["a", "b"], months, entries, {"a": [UNIT], "b": [UNIT]}, parked)
 
 
-def result(name, share=1.0):
-    return {"id": name, "sources": [{"share": share}]}
+def result(name, provider, share=1.0):
+    return {"id": name, "sources": [{"provider": provider, "share": share}]}
 
 
 def ended(code, sent=None, words="", no_quota=False, nonsense=False):
@@ -56,7 +60,8 @@ def evidence():
         ended(3, words="out of quota", no_quota=True),
         ended(3, words="more than 10 events in a row failed", nonsense=True),
     ]
-    return Evidence(sent, {"b"}, ledger(), ledger(), [*map(result, "aab")], exits, [])
+    results = [result("a", "acme"), result("a", "acme"), result("b", "birch")]
+    return Evidence(sent, {"b"}, ledger(), ledger(), results, exits, [])
 
 
 def change(rows, position, **fields):
@@ -80,6 +85,8 @@ SPOILERS = [
     ("invented", lambda e: e.ledger.entries.append(Entry(None, "provider", "x", None, 1, 0))),
     ("misfunded", overpay_in_both),
     ("misfunded", lambda e: change(e.ledger.entries, 3, credits=UNIT - 1)),
+    ("unbalanced", lambda e: change(e.ledger.entries, 0, amount=-3)),
+    ("misdated", lambda e: e.ledger.months.update(b=NOVEMBER)),
     ("balances_differ", lambda e: change(e.ledger.entries, 1, currency="EUR")),
     ("balances_differ", lambda e: change(e.ledger.entries, 3, account="acme")),
     ("entries_differ", swap_payees),
@@ -90,7 +97,9 @@ SPOILERS = [
     ("wrongly_parked", lambda e: change(e.ledger.parked, 2, kind="conflict")),
     ("wrongly_parked", lambda e: e.ledger.parked.append(Parked(b"aborted", "invalid", None))),
     ("unpublished", lambda e: e.results.pop()),
-    ("mispublished", lambda e: e.results.append(result("a", 0.999999999))),
+    ("mispublished", lambda e: e.results.append(result("a", "acme", 0.999999999))),
+    ("mispublished", lambda e: e.results.append(result("a", "birch"))),
+    ("mispublished", lambda e: e.results.append(result("a", None))),
     ("mispublished", lambda e: e.results.append({"id": "never", "sources": []})),
     ("stuck", lambda e: e.stuck.append("worker-0 takes no new work")),
     ("stuck", lambda e: e.exits.append(ended(None, signal.SIGTERM))),

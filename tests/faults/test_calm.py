@@ -1,6 +1,6 @@
 """The harness notices a worker that is stuck."""
 
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
@@ -23,8 +23,25 @@ async def test_one_that_posts_no_more():
     assert await calm.not_working(fleet_with(count(), True)) == []
 
 
+async def test_one_whose_first_scrape_failed():
+    fleet = fleet_with(chain([None], repeat(7)), True)
+    assert "stuck takes no new work" in await calm.not_working(fleet, 0.5)
+
+
+async def test_a_worker_that_starts_during_the_last_check_is_not_stopped_before_it_is_up():
+    fleet, successor = fleet_with(count(), True), AsyncMock()
+
+    def is_replaced():
+        fleet.live[0] = successor
+        return True
+
+    fleet.live[1].is_healthy.side_effect = is_replaced
+    assert await calm.stop_all(fleet) == []
+    successor.is_healthy.assert_awaited()
+
+
 async def test_one_that_is_unhealthy():
-    assert await calm.stop_all(fleet_with(count(), False), 0.2) == ["stuck is unhealthy"]
+    assert await calm.stop_all(fleet_with(count(), False), 0) == ["stuck is unhealthy"]
 
 
 async def test_offsets_that_stop_short():
