@@ -59,6 +59,11 @@ async def allow(settings):
                 await admin._send_request(request)  # aiokafka has no method for it
 
 
+async def has_topic(settings, name):
+    async with admin_of(settings) as admin:
+        return name in await admin.list_topics()
+
+
 async def test_answers_flow_where_no_process_may_create_a_topic_or_owns_a_table(
     ledger, strict_kafka, maxshapley, variables, settings
 ):
@@ -74,6 +79,8 @@ async def test_answers_flow_where_no_process_may_create_a_topic_or_owns_a_table(
     with pytest.raises(Halt, match=r"maxshapley\.answers is missing or hidden, and cannot be"):
         await ensure_topics(settings())
     await create_missing(admin, all_topics(admin))
+    # The broker hears of the rights, and then of the topics, a moment after they are made.
+    await eventually(lambda: has_topic(admin, CHANGELOG))
 
     [port] = free_ports(1)
     processes = [

@@ -3,6 +3,7 @@
 import json
 from copy import deepcopy
 
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 
@@ -25,6 +26,11 @@ leaves = st.one_of(
     st.text(max_size=8),
 )
 values = leaves | st.lists(leaves, max_size=2)
+
+
+def examples(count):
+    """However slowly a busy machine draws them."""
+    return settings(max_examples=count, suppress_health_check=[HealthCheck.too_slow])
 
 
 @st.composite

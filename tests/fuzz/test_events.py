@@ -1,10 +1,10 @@
 """Any bytes, frame and headers give an event that can be stored, or are parked."""
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.events.samples import SHAPES
-from tests.fuzz.mutations import spoilt_bytes, spoilt_json
+from tests.fuzz.mutations import examples, spoilt_bytes, spoilt_json
 from tests.fuzz.properties import check_event
 from tests.fuzz.samples import HEADER_NAMES, OTHER_SHAPES, OWN_EVENTS
 from tests.support.events import as_bytes
@@ -25,25 +25,25 @@ def test_the_samples_are_events_until_they_are_spoilt():
     assert parked == [SHAPES["openai-web-search"], SHAPES["anthropic-web-search"]]
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(spoilt_json(OWN_EVENTS))
 def test_our_own_shape(text):
     check_event(text.encode())
 
 
-@settings(max_examples=600)
+@examples(600)
 @given(spoilt_json(OTHER_SHAPES))
 def test_other_stacks_shapes(text):
     check_event(text.encode(), NAMED)
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(frames, any_event, headers, header_values)
 def test_frames_headers_and_keys(frame, raw, headers, key):
     check_event(frame + raw, headers, key)
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(frames, spoilt_bytes(any_event) | st.binary())
 def test_broken_bytes(frame, raw):
     check_event(frame + raw, NAMED)

@@ -20,11 +20,14 @@ from tests.support.secured_kafka import PASSWORD, USER
 from tests.support.topics import admin_of, committed, produce
 from worker.events.alert import Alert
 from worker.stream.alerts import recent_alerts
+from worker.stream.cluster.topics import changelog_name
 
 
 @pytest.fixture
 def configured(topics, variables, settings):
     variables.update(kafka_alerts_topic=f"{variables['kafka_group']}.alerts")
+    # A process that is held up for longer is dropped, and its records are counted again.
+    variables.update(kafka_session_timeout_s=60)
     return settings()
 
 
@@ -38,6 +41,15 @@ async def records_of(settings, topic):
         end = (await reader.end_offsets([partition]))[partition]
         reader.assign([partition])
         return [await reader.getone() for _ in range(end)]
+
+
+async def stored_batches(settings):
+    rows = {r.key: r.value for r in await records_of(settings, changelog_name(settings))}
+    return [zlib.decompress(value).decode() for value in rows.values() if value]
+
+
+async def has_stored(settings, answers):
+    return sum(len(json.loads(batch)) for batch in await stored_batches(settings)) == answers
 
 
 def window(number, answers=100, **split):
@@ -58,13 +70,17 @@ async def test_alerts_and_counts_outlast_a_kill_and_a_handover(
         kafka_ssl_ca_file=kafka.ca_file,
         kafka_sasl_username=USER,
         kafka_sasl_password=PASSWORD,
+        kafka_session_timeout_s=10,  # the group waits this long after the kill
         log_level="debug",
     )
     # Faust may read twice what waits for it at a start, which would blur the count of duplicates.
     await first.shows({"active": 1})
     await put(configured, results, expired)
     await first.shows({"results_total counted": 100})
-    await put(configured, results, [b"Owls {", None, *steady, *jump, *jump[:7]])
+    # The baseline comes first, for a window is not checked again when only its baseline grows.
+    await put(configured, results, steady)
+    await first.shows({"results_total counted": 200})
+    await put(configured, results, [b"Owls {", None, *jump, *jump[:7]])
     await first.shows(
         {
             "results_total junk": 2,
@@ -82,6 +98,7 @@ async def test_alerts_and_counts_outlast_a_kill_and_a_handover(
         return await committed(configured.model_copy(update={"kafka_group": group})) == 309
 
     await eventually(has_committed)
+    await eventually(lambda: has_stored(configured, 200))
     first.process.kill()
     second = Live(maxshapley)
     # The results are not read again, so these can only come from the table.
@@ -96,6 +113,7 @@ async def test_alerts_and_counts_outlast_a_kill_and_a_handover(
     await put(configured, results, drift[:60])
     await second.shows({"results_total counted": 60, "active": 1})
     assert (spare.metrics()["active"], spare.get("/healthz").status_code) == (0, 200)
+    await eventually(lambda: has_stored(configured, 260))
     second.process.terminate()
     assert second.process.wait() == 0
     await put(configured, results, drift)
@@ -112,9 +130,8 @@ async def test_alerts_and_counts_outlast_a_kill_and_a_handover(
     schema = json.loads((FOLDER / "alert.schema.json").read_text())
     jsonschema.validate(json.loads(published[0].value), schema)
 
-    rows = {r.key: r.value for r in await records_of(configured, f"{group}-windows-changelog")}
-    stored = [zlib.decompress(value).decode() for value in rows.values() if value]
-    assert sum(len(json.loads(batch)) for batch in stored) == 300
+    await eventually(lambda: has_stored(configured, 300))
+    stored = await stored_batches(configured)
     logs = [live.process.output for live in (first, second, spare)]
     assert sorted(tmp_path.iterdir()) == logs
     kept = "".join([*stored, *(log.read_text() for log in logs)])
