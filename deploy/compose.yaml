@@ -44,8 +44,13 @@ x-lasting: &lasting
 services:
   postgres:
     image: postgres:18
-    # Failed statements would be logged with users' text.
-    command: [postgres, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic]
+    command:
+      - postgres
+      # 15 for each of 12 workers, the server and a command, and some to spare.
+      - --max_connections=250
+      # Failed statements would be logged with users' text.
+      - --log_error_verbosity=terse
+      - --log_min_error_statement=panic
     restart: unless-stopped
     stop_grace_period: 1m
     shm_size: 256m

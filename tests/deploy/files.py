@@ -17,6 +17,8 @@ CHART = DEPLOY / "helm/maxshapley"
 VARIABLES = {f"MAXSHAPLEY_{name.upper()}" for name in Settings.model_fields}
 # After the drain: the last commit, leaving the group and closing the producer, 5 s each at most.
 CLOSING_S = 15
+# Of a process that posts: its two pools, and its sealing child's one.
+CONNECTIONS = 15
 
 _PACKAGES = {"helm": ("kubernetes-helm", 4), "docker-compose": ("docker-compose", 5)}
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 from dotenv import dotenv_values
 
-from tests.deploy.files import CLOSING_S, DEPLOY, parse_command, settings_of, tool
+from tests.deploy.files import CLOSING_S, CONNECTIONS, DEPLOY, parse_command, settings_of, tool
 
 EXAMPLE = dotenv_values(DEPLOY / "compose.env.example")
 PASSWORDS = {name: name.lower() for name in EXAMPLE}
@@ -72,3 +72,9 @@ def test_what_keeps_running_starts_last_and_has_time_to_drain(services):
             "migrate": "service_completed_successfully",
             "topics": "service_completed_successfully",
         }
+
+
+def test_postgres_has_connections_for_a_worker_on_each_partition(services):
+    options = dict(word.split("=") for word in services["postgres"]["command"][1:])
+    workers = settings_of(services["worker"]["environment"]).kafka_partitions
+    assert int(options["--max_connections"]) > CONNECTIONS * (workers + len(["server", "operator"]))

@@ -32,6 +32,7 @@ def test_the_systemd_unit_runs_a_worker_and_lets_it_drain():
     assert parse_command(unit["ExecStart"].split()[1:]) == {"file": None}
     own = settings_of(dotenv_values(DEPLOY / "worker.env.example"))
     assert int(unit["TimeoutStopSec"]) > own.drain_s + CLOSING_S
+    assert unit["KillMode"] == "mixed"
 
 
 def test_the_dockerfile_runs_real_commands_on_files_that_it_is_given(monkeypatch):
@@ -45,3 +46,12 @@ def test_the_dockerfile_runs_real_commands_on_files_that_it_is_given(monkeypatch
     given = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
     assert str(sample).split("/")[0] in given
     assert [name for name in given if not (ROOT / name).exists()] == []
+
+
+def test_the_manuals_commands_for_compose_are_real():
+    manual = (ROOT / "docs/deployment.md").read_text()
+    pattern = r"^docker compose run --rm (?:-T |--volume \S+ )?operator ([^<>\n]+)"
+    commands = re.findall(pattern, manual, re.MULTILINE)
+    assert commands
+    for command in commands:
+        parse_command(shlex.split(command.replace("$HEAD", "0" * 64)))

@@ -10,6 +10,7 @@ image:
   pullSecrets: []
 
 # Required. Each Secret has the key `url`, with the login of that role.
+# Each worker and each server opens up to 15 connections.
 database:
   ownerSecret: ""
   workerSecret: ""
@@ -48,7 +49,8 @@ drainSeconds: 20
 worker:
   # Without autoscaling.
   replicas: 2
-  # The local judge needs about 900 MB, and takes what CPU it finds.
+  # The local judge needs about 900 MB, and the child that seals 70 MB. Without a CPU limit,
+  # the judge uses every core of the node.
   resources:
     requests: { cpu: "1", memory: 1536Mi }
     limits: { memory: 2Gi }
@@ -57,7 +59,7 @@ worker:
 autoscaling:
   enabled: false
   minReplicas: 2
-  # Never more than kafka.partitions.
+  # Never more than kafka.partitions. PostgreSQL's default of 100 connections is too few for 12.
   maxReplicas: 12
   # Unfinished records for each worker. Keep it well above what one has in flight.
   lagPerWorker: 2000
