@@ -107,7 +107,7 @@ async def retry_through(
         outcome = await pipeline.handle(delivery, attended=True)
         tally[outcome.status] += 1
         if outcome.parked_as != number:
-            await database.persist(lambda db: parking.resolve(db, number, "retried"))
+            await database.persist(lambda db: parking.mark_retried(db, number))
 
     in_flight = InFlight(handle, pipeline.capacity, settings.max_in_flight_bytes)
     await in_flight.work_through(deliveries(), settings.drain_s)

@@ -10,7 +10,7 @@ from tests.api.conftest import ODD_ID
 from tests.support.events import BEES, OWLS, event, numbered, run, source
 from worker.api import evidence, listing
 from worker.ledger.erasure import erase_parked
-from worker.ledger.parking import resolve
+from worker.ledger.parking import mark_retried
 from worker.proof.checking import check_statement
 from worker.records import JudgeId, Judgement
 from worker.rejudging import rejudge
@@ -222,7 +222,7 @@ async def test_a_dismissed_event_is_not_retried_and_keeps_its_reason(api, settin
         assert table([dismissed.json()], "state", "reason") == [("dismissed", "fraud")]
     assert await api.items("/v1/parked") == []
     assert (await api.post("/v1/parked/1/retry", who="operator")).status_code == 422
-    await database.persist(lambda db: resolve(db, 1, "retried"))
+    await database.persist(lambda db: mark_retried(db, 1))
     assert (await api.get("/v1/parked/1")).json()["event"]["reason"] == "fraud"
 
 

@@ -1,5 +1,7 @@
 """Sealing in the worker's child process."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 
@@ -16,8 +18,11 @@ async def sealer(database):
 
 
 def sealers(pid=None):
-    children = psutil.Process(pid).children()
-    return [child for child in children if is_running(child) and "-Pm" in child.cmdline()]
+    found = []
+    for child in psutil.Process(pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * ("worker.settlement.sealer" in child.cmdline())
+    return found
 
 
 def is_running(process):

@@ -11,6 +11,7 @@ from collections.abc import AsyncIterable, AsyncIterator
 from concurrent.futures import ProcessPoolExecutor
 
 from worker.audit.spans import Audit, Span, check_span
+from worker.cores import usable_cores
 from worker.ledger.database import Database
 
 # Each takes about 90 MB.
@@ -21,7 +22,7 @@ async def check_in_processes(
     spans: AsyncIterable[Span], url: str, moment: str
 ) -> AsyncIterator[Audit]:
     """In the spans' order."""
-    count = min(os.cpu_count() or 1, _MOST_PROCESSES)
+    count = min(usable_cores(), _MOST_PROCESSES)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _begin)
     running: deque[asyncio.Future[Audit]] = deque()
     try:

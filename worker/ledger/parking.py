@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from pydantic_core import from_json, to_json
 from sqlalchemy import case, exists, func, select, update
@@ -113,11 +112,8 @@ async def waiting_before(connection: AsyncConnection, end: datetime) -> int:
     return await connection.scalar(select(func.count()).where(WAITING, early)) or 0
 
 
-async def resolve(
-    connection: AsyncConnection, number: int, resolution: Literal["retried", "dismissed"]
-) -> None:
-    """Whatever its state. An operator's word goes through `dismiss`."""
-    resolved = update(parked).values(resolution=resolution, resolved_at=func.now())
+async def mark_retried(connection: AsyncConnection, number: int) -> None:
+    resolved = update(parked).values(resolution="retried", resolved_at=func.now())
     await connection.execute(resolved.where(parked.c.id == number))
 
 
