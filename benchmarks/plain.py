@@ -2,7 +2,8 @@
 
 python -m benchmarks.plain ANSWERS_AT_ONCE POOL
 
-It shares our decoder, prompts, arithmetic and SQL, so only the design differs. It seals nothing.
+It shares our decoder, prompts, arithmetic and posting. It seals nothing, looks no id up, and leaves
+Python's collector as it is.
 """
 
 import sys
@@ -14,13 +15,12 @@ import httpx
 import sniffio  # noqa: F401  # where it is missing, httpcore looks for it anew in each request
 import uvloop
 
-from benchmarks.posting import post_alone
 from worker.attribute import attribute
 from worker.events.attribution import Attribution
 from worker.events.decode import decode
 from worker.judge.llm.backend import Backend
 from worker.judge.llm.judge import LlmJudge
-from worker.ledger.posting import Posting
+from worker.ledger.posting import Posting, post
 from worker.ledger.schema import fix_time_zone
 from worker.records import Delivery
 from worker.settings import load_settings
@@ -63,7 +63,8 @@ async def main(concurrency: int, pool: str) -> None:
             now = datetime.now(UTC)
             event = decode(Delivery(raw, "", now), settings.limits)
             credited = await attribute(event, judge, settings.policy, now)
-            await post_alone(database, Posting(credited, event.content), settings.time_zone)
+            posting = Posting(credited, event.content)
+            await database.persist_directly(lambda db: post(db, [posting], settings.time_zone))
             await results.send(key=event.id, value=Attribution.of(credited).model_dump_json())
 
         @app.agent(app.topic(settings.kafka_topic), concurrency=concurrency)

@@ -66,6 +66,8 @@ async def test_the_month_end_routine(maxshapley, settings, database, tmp_path):
     states = [payout["state"] for payout in maxshapley.json("payouts", "list", "2026-01")]
     assert states == ["paid", "failed", "pending"]
     (tmp_path / "payouts.csv").write_text(exported)
+    (tmp_path / "other.csv").write_text(f"payout_id;amount\n{rows[3][0]};987,65")
+    assert "another amount" in maxshapley("payouts", "paid", "--file", "other.csv", exits=1).stderr
     assert maxshapley("payouts", "paid", "--file", "payouts.csv").stdout == "1 marked paid\n"
 
     assert "1: judged again" in maxshapley("rejudge", "1", llm_model="newer").stdout

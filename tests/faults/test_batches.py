@@ -20,10 +20,10 @@ def producer_of(settings, codec=None, **options):
 
 
 def batch_of(producer, values, header="plain"):
-    """The last record has the header."""
+    """The second record has the header."""
     batch = producer.create_batch()
     for position, value in enumerate(values, 1):
-        headers = [(header, b"")] * (position == len(values))
+        headers = [(header, b"")] * (position == 2)
         batch.append(key=None, value=as_bytes(value), timestamp=None, headers=headers)
     return batch
 
@@ -74,18 +74,16 @@ async def test_many_large_events_in_one_small_fetch_come_a_few_at_a_time(maxshap
     assert await count(sql, "answers") == 51
 
 
-async def test_a_header_whose_name_is_not_utf_8_leaves_a_notice(maxshapley, settings, sql):
+async def test_a_header_whose_name_is_not_utf_8_is_passed_over(maxshapley, settings, sql):
     await settled_worker(maxshapley, settings())
     async with producer_of(settings()) as producer:
-        batch = batch_of(producer, [numbered(1), numbered(2)], header="spoilt")
+        batch = batch_of(producer, [numbered(1), numbered(2), numbered(4)], header="spoilt")
         # aiokafka cannot write such a name, but librdkafka takes any bytes.
         built = batch._build()
         built[:] = built.replace(b"spoilt", b"spoil\xff")
         built[17:21] = calc_crc32c(bytes(built[21:])).to_bytes(4)
         await send(producer, batch, settings())
     await produce(settings(), [numbered(3)], partition=0)
-    await eventually(lambda: has_committed(settings(), 4))
-    assert await count(sql, "answers") == 3
-    [(offsets, cause)] = (await notices(sql)).items()
-    assert offsets == "2 to 2"
-    assert "not UTF-8" in cause
+    await eventually(lambda: has_committed(settings(), 5))
+    assert await count(sql, "answers") == 5
+    assert await notices(sql) == {}

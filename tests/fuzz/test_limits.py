@@ -10,7 +10,7 @@ from aiohttp import web
 from tests.events.samples import decoded
 from tests.fuzz.memory import MIB, on_linux, within_mib
 from tests.support.events import event, model
-from worker.errors import Failed, Park
+from worker.errors import Failed, Halt, Park
 from worker.judge import open_judge
 
 pytestmark = on_linux
@@ -73,7 +73,6 @@ def gigabyte_in_gzip():
 REPLIES = {
     "endless": endless,
     "endless error": lambda asked: endless(asked, 400),
-    "compressed": lambda asked: gigabyte_in_gzip(),
     "choices": lambda asked: web.Response(body=b'{"choices":[' + b"0," * 500_000 + b"0]}"),
     "nested body": lambda asked: web.Response(body=b'{"choices":' + b"[" * 10**6),
     "nested reply": lambda asked: asked.completion("[" * 10**6),
@@ -87,4 +86,11 @@ async def test_a_reply_past_a_limit(llm, settings, reply):
     llm.script = lambda asked: reply(asked) if "Owls" in asked.data else None
     async with open_judge(settings()) as judge:
         with within_mib(128), pytest.raises(Failed, match="no usable reply"):
+            await judge.judge(model())
+
+
+async def test_a_compressed_reply_is_the_operators_fault_and_is_not_inflated(llm, settings):
+    llm.script = lambda _: gigabyte_in_gzip()
+    async with open_judge(settings()) as judge:
+        with within_mib(128), pytest.raises(Halt, match="compresses its replies"):
             await judge.judge(model())

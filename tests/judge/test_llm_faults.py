@@ -130,8 +130,10 @@ async def test_a_passing_fault_is_retried_past_the_limit_on_attempts(
     assert await scores(settings(llm_timeout_s=0.5)) == RIGHT
 
 
-async def test_retry_after_is_waited_out(llm, settings):
-    scoring_gets(llm, lambda _: error(429, retry_after_ms="700", retry_after="500"), times=1)
+@pytest.mark.parametrize("status", [429, 200])
+async def test_retry_after_is_waited_out(llm, settings, status):
+    limited = error(status, {"error": {"code": 429}}, retry_after_ms="700", retry_after="500")
+    scoring_gets(llm, lambda _: limited, times=1)
     assert await scores(settings()) == RIGHT
     assert llm.asked[2].at - llm.asked[1].at >= 0.69
 

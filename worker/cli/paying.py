@@ -10,7 +10,7 @@ from worker.ledger.database import Database
 from worker.months import month_text
 from worker.settings import Settings
 from worker.settlement.books import Books, open_books
-from worker.settlement.money import money_text
+from worker.settlement.money import money_text, read_amount
 from worker.settlement.payouts import Payout, make_payouts, payouts_of, pending_counts
 from worker.settlement.spreadsheet import Table, csv_text
 
@@ -50,16 +50,28 @@ async def print_payouts(database: Database, month: date, as_json: bool) -> None:
     print_records(records, [*_COLUMNS, "state"], as_json)
 
 
-def ids_in(file: Path) -> list[str]:
-    """Of an export in either format."""
+def sent_in(file: Path) -> list[tuple[str, int | None]]:
+    """The ids of an export in either format, each with its amount if the file still has that."""
     with file.open("rb") as stream:
         is_xml = stream.read(len(_XML)) == _XML
     if not is_xml:
-        return [cells.get("payout_id", "") for _, cells in Table(file, ["payout_id"]).rows()]
+        table = Table(file, ["payout_id"])
+        return [_sent(table, number, cells) for number, cells in table.rows()]
     try:
-        return [id_.text or "" for id_ in ElementTree.parse(file).iterfind(".//{*}EndToEndId")]
+        return [
+            (own.findtext(".//{*}EndToEndId", ""), read_amount(own.findtext(".//{*}InstdAmt", "")))
+            for own in ElementTree.parse(file).iterfind(".//{*}CdtTrfTxInf")
+        ]
     except ElementTree.ParseError as error:
         raise Refused(f"{file.name} is not valid XML: {error}") from None
+
+
+def _sent(table: Table, number: int, cells: dict[str, str]) -> tuple[str, int | None]:
+    try:
+        amount = table.amount(cells["amount"]) if "amount" in cells else None
+    except Refused as fault:
+        raise Refused(f"row {number}: amount: {fault}") from None
+    return cells.get("payout_id", ""), amount
 
 
 async def _to_send(books: Books, month: date) -> list[Payout]:

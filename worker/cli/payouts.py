@@ -71,17 +71,18 @@ def paid(
     ] = None,
 ) -> None:
     """Mark payouts as paid."""
-    from worker.cli.paying import ids_in
+    from worker.cli.paying import sent_in
     from worker.cli.process import on_ledger
     from worker.settlement import payouts
     from worker.settlement.books import open_books
 
     async def work(settings: Settings, database: Database) -> None:
-        ids = ids_in(file) if file else payout_ids or []
+        sent = sent_in(file) if file else None
         async with open_books(database, settings.time_zone) as books:
-            chosen = await payouts.find_payouts(books.connection, ids)
-            if file:
-                chosen = [payout for payout in chosen if payout.state != "failed"]
+            if sent is None:
+                chosen = await payouts.find_payouts(books.connection, payout_ids or [])
+            else:
+                chosen = await payouts.find_sent(books.connection, sent)
             count = await payouts.mark_paid(books, chosen)
         print(f"{count} marked paid")
 

@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
 import asyncpg
@@ -19,7 +19,7 @@ T = TypeVar("T")
 Driver = Any
 
 _CONNECTIONS, _DIRECT_CONNECTIONS = 8, 6
-_CONNECT_TIMEOUT_S = 10
+_CONNECT_TIMEOUT_S, _CLOSE_TIMEOUT_S = 10, 2
 _TRANSACTION_TIMEOUT_S = 60
 # SQLSTATE: connection, rollback, resources, shutdown, I/O, a held lock, a server now read-only.
 _PASSING = ("08", "40", "53", "57", "58", "55P03", "25006", "25P03")
@@ -126,7 +126,10 @@ class Database:
                 try:
                     result = await work(driver)
                 except BaseException:
-                    driver.terminate()  # which rolls back, and leaves a server that has failed over
+                    # This rolls back, and leaves a server that has failed over. It also cancels
+                    # a statement that waits for a lock, which a cut connection would not.
+                    with suppress(Exception):
+                        await driver.close(timeout=_CLOSE_TIMEOUT_S)
                     raise
                 self._idle.append(driver)
                 return result

@@ -16,7 +16,7 @@ from worker.months import month_text
 from worker.proof.statement import payout_id
 from worker.records import FUNDING, Account, Act, Kind
 from worker.settlement.books import Books, checked_reason
-from worker.settlement.money import payable
+from worker.settlement.money import money_text, payable
 from worker.settlement.providers import Provider, all_providers
 
 UNDER_WAY = Account(Kind.PAYOUT)
@@ -107,6 +107,22 @@ async def find_payouts(connection: AsyncConnection, ids: list[str]) -> list[Payo
     if unknown := [id_ for id_ in wanted if id_ not in known]:
         raise Refused(f"there is no payout {unknown[0]}")
     return [known[id_] for id_ in wanted]
+
+
+async def find_sent(
+    connection: AsyncConnection, sent: list[tuple[str, int | None]]
+) -> list[Payout]:
+    """Those of a file's ids that have not failed. After a restore an id may mean another amount."""
+    found = {p.id: p for p in await find_payouts(connection, [id_ for id_, _ in sent])}
+    for id_, amount in sent:
+        payout = found[id_.strip().upper()]
+        if payout.state == "pending" and amount not in (None, payout.amount):
+            raise Refused(
+                f"the file has another amount for payout {payout.id} than the ledger's"
+                f" {money_text(payout.amount, payout.currency)}; if that was sent,"
+                " mark it paid by its id and `maxshapley adjust` the difference"
+            )
+    return [payout for payout in found.values() if payout.state != "failed"]
 
 
 async def mark_paid(books: Books, payouts: list[Payout]) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ from worker.settlement.books import lock_books
 SEAL_POSTINGS = 512
 NO_TEXT = bytes(TEXT_SUM_BYTES)
 _SEALS_IN_A_COMMIT = 32
+# Or on a busy machine the same work could time out, and roll back, for ever.
+_COMMIT_AFTER_S = 10
 _LOOK_EVERY_S = 0.02
 
 # An insert holds this lock from before it draws an id until it commits or rolls back.
@@ -87,6 +90,7 @@ async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
     ids = await posting_ids(connection, start.through, horizon, SEAL_POSTINGS * _SEALS_IN_A_COMMIT)
     if not ids:
         raise Halt(f"posting {horizon} has been removed; run `maxshapley verify`")
+    deadline = time.monotonic() + _COMMIT_AFTER_S
     for at in range(0, len(ids), SEAL_POSTINGS):
         own = ids[at : at + SEAL_POSTINGS]
         secret = secrets.token_bytes()
@@ -97,6 +101,8 @@ async def seal_up_to(connection: AsyncConnection, horizon: int) -> ChainEnd:
                 **end._asdict(), secret=secret, posting_ids=own, leaves=leaves, text_sums=text_sums
             )
         )
+        if time.monotonic() > deadline:
+            break
     await add_to_sums(connection, start.through, end.through)
     return end
 

@@ -9,13 +9,14 @@ import io
 import mmap
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
 import cramjam
 from aiokafka.consumer import fetcher
+from aiokafka.record.default_records import _DefaultRecordBatchPy
 from aiokafka.record.memory_records import MemoryRecords
 
 _LEAST_BATCH_BYTES = 32 * 2**20
@@ -63,12 +64,15 @@ class _Fetch:
         size = _inflated_size(raw[_CODEC] & 7, raw[_RECORDS:], self._scratch)
         self._inflated_bytes += size
         if size < len(self._scratch):
-            return _Batch(batch, None)
-        return _Batch(batch, f"their batch does not inflate within {len(self._scratch):,} bytes")
+            return _Batch(batch, raw, None)
+        return _Batch(
+            batch, raw, f"their batch does not inflate within {len(self._scratch):,} bytes"
+        )
 
 
 class _Batch:
-    def __init__(self, batch: Any, fault: str | None) -> None:
+    def __init__(self, batch: Any, raw: memoryview, fault: str | None) -> None:
+        self._raw = raw
         self._batch = batch
         self._fault = fault
 
@@ -79,18 +83,36 @@ class _Batch:
         return next(self._batch)
 
     def __iter__(self) -> Iterator[Any]:
-        offset = self._batch.base_offset
-        if not self._fault:
-            with suppress(UnicodeDecodeError):
-                for record in self._batch:
-                    yield record
-                    offset = record.offset + 1
-                return
+        return self._unread(self._fault) if self._fault else self._records()
+
+    def _records(self) -> Iterator[Any]:
+        given = 0
+        try:
+            for record in self._batch:
+                yield record
+                given += 1
+        except UnicodeDecodeError:
+            # aiokafka's slower reader takes its bytes from an attribute that can be replaced.
+            again: Any = iter(_DefaultRecordBatchPy(self._raw))
+            again._buffer = _Lenient(again._buffer)
+            yield from islice(again, given, None)
+
+    def _unread(self, cause: str) -> Iterator[Any]:
         unread = Unread()
-        unread.first_offset = offset
-        unread.cause = self._fault or "the first has a header whose name is not UTF-8"
+        unread.first_offset, unread.cause = self._batch.base_offset, cause
         blank = dict.fromkeys(["key", "timestamp", "timestamp_type", "checksum"])
         yield SimpleNamespace(offset=self._batch.next_offset - 1, value=unread, headers=(), **blank)
+
+
+class _Lenient(bytearray):
+    """Bytes whose slices decode, whatever they hold."""
+
+    def __getitem__(self, at: Any) -> Any:
+        part = super().__getitem__(at)
+        return _Lenient(part) if isinstance(at, slice) else part
+
+    def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
+        return super().decode(encoding, errors)
 
 
 def _inflated_size(codec: int, payload: memoryview, scratch: mmap.mmap) -> int:

@@ -11,6 +11,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import httpx
 
+_READ_HEADERS = (b"retry-after", b"retry-after-ms", b"content-encoding")
+
 
 class Transport(httpx.AsyncBaseTransport):
     """For one server. It has no deadline and no bound on requests: the backend holds those."""
@@ -26,7 +28,7 @@ class Transport(httpx.AsyncBaseTransport):
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        """Only a response that is no success has headers, for no others are read."""
+        """The response has only the headers that are ever read."""
         response = await self._session.request(
             request.method,
             str(request.url),
@@ -35,8 +37,8 @@ class Transport(httpx.AsyncBaseTransport):
             allow_redirects=False,
             proxy=self._proxy,
         )
-        headers = None if response.status < 300 else response.raw_headers
-        return httpx.Response(response.status, headers=headers, stream=_Body(response))
+        headers = [pair for pair in response.raw_headers if pair[0].lower() in _READ_HEADERS]
+        return httpx.Response(response.status, headers=headers or None, stream=_Body(response))
 
     async def aclose(self) -> None:
         await self._session.close()

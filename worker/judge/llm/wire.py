@@ -6,13 +6,14 @@ from typing import cast
 import aiohttp
 import httpx
 
-from worker.errors import Retry
+from worker.errors import Halt, Retry
 from worker.judge.llm.faults import Unusable, connection_fault
 
 _MAX_REPLY_BYTES = 2**20
+_ENCODING, _PLAIN = "content-encoding", "identity"
 HEADERS = {
     "content-type": "application/json",
-    "accept-encoding": "identity",
+    "accept-encoding": _PLAIN,
     "user-agent": "maxshapley",
 }
 
@@ -32,7 +33,8 @@ async def exchange(
             response = await transport.handle_async_request(request)
             stream = cast(httpx.AsyncByteStream, response.stream)
             try:
-                # As it comes: no compression is asked for, so none is undone.
+                if response.headers.raw and _is_compressed(response):
+                    raise Halt("the LLM server compresses its replies, though asked not to")
                 async for chunk in stream:
                     body += chunk
                     if len(body) > _MAX_REPLY_BYTES:
@@ -44,3 +46,8 @@ async def exchange(
     except (httpx.RequestError, aiohttp.ClientError) as error:
         raise connection_fault(error.__cause__ or error, request.url.host) from None
     return response, body
+
+
+def _is_compressed(response: httpx.Response) -> bool:
+    """An error's status says enough, so its body need not be read."""
+    return response.is_success and response.headers.get(_ENCODING, _PLAIN) != _PLAIN
