@@ -113,7 +113,7 @@ class Policy:
     corroboration: tuple[int, ...] = (1,)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which takes three times as long to make
 class Contribution:
     """One source, with all that its credit depends on."""
 
@@ -153,7 +153,7 @@ class Credited:
     split: Split
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which takes three times as long to make
 class Entry:
     account: Account
     credits: int

@@ -20,12 +20,13 @@ def number_players(
     ]
     playing = [at for at, own in enumerate(scores) if any(own)]
     rivals = len({owners[at] for at in playing}) > 1
-    copies = _copies(texts, playing) if rivals else []
+    if not (copies := _copies(texts, playing) if rivals else []):
+        return numbered(owners)
 
     in_copies = {at for group in copies for at in group}
     copied = Counter(owners[at] for at in in_copies)
     plays_anyway: defaultdict[object, set[int]] = defaultdict(set)
-    for at in set(playing) - in_copies if copies else ():
+    for at in set(playing) - in_copies:
         plays_anyway[owners[at]] |= _supported(scores[at])
     players = owners.copy()
     for group in copies:

@@ -13,7 +13,6 @@ _NOT_WORD = re.compile(r"\W+")
 _ASCII_NOT_WORD = bytes(code for code in range(128) if _NOT_WORD.match(chr(code)))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MARKS = 4096
-_MARK_SHIFT, _MARK_MASK = np.uint64(40), np.uint64(_MARKS - 1)
 
 
 class Sketch:
@@ -29,13 +28,14 @@ class Sketch:
         letters = letters.ljust(_RUN_BYTES)
         mixed = np.ndarray(len(letters) - _RUN_BYTES + 1, ">u8", letters, strides=1) * _MIXER
         mixed.sort()
-        is_new = np.ones(len(mixed), dtype=bool)
+        is_new = np.empty(len(mixed), dtype=bool)
+        is_new[0] = True
         np.not_equal(mixed[1:], mixed[:-1], out=is_new[1:])
         self._runs = mixed[is_new][:_SKETCH_SIZE]
 
         # A bit for each run, which bounds how many two sketches share.
         marks = np.zeros(_MARKS, dtype=bool)
-        marks[(self._runs >> _MARK_SHIFT & _MARK_MASK).view(np.int64)] = True
+        marks.put(self._runs.view(np.uint16)[2::4] % _MARKS, True)
         self._marks = int.from_bytes(np.packbits(marks).tobytes())
         self._unmarked = len(self._runs) - self._marks.bit_count()
 

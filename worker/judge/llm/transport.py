@@ -10,6 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx
+from multidict import CIMultiDict
 
 _READ_HEADERS = (b"retry-after", b"retry-after-ms", b"content-encoding")
 
@@ -33,7 +34,7 @@ class Transport(httpx.AsyncBaseTransport):
             request.method,
             str(request.url),
             headers=_converted(*request.headers.raw),
-            data=request.read(),
+            data=aiohttp.BytesPayload(request.read()),
             allow_redirects=False,
             proxy=self._proxy,
         )
@@ -56,8 +57,8 @@ class _Body(httpx.AsyncByteStream):
 
 
 @lru_cache
-def _converted(*headers: tuple[bytes, bytes]) -> dict[str, str]:
-    return {name.decode(): value.decode() for name, value in headers}
+def _converted(*headers: tuple[bytes, bytes]) -> CIMultiDict[str]:
+    return CIMultiDict((name.decode(), value.decode()) for name, value in headers)
 
 
 def _proxy_for(url: httpx.URL) -> str | None:
