@@ -32,7 +32,7 @@ WORKER = ("worker", "run")
 _LEDGER = "benchmark"
 _PATIENCE_S = 300
 # The default of 256 would hold a worker to 183 answers a second, at 200 ms a request.
-_REQUESTS_IN_FLIGHT = 640
+_REQUESTS_IN_FLIGHT = 1024
 
 
 @dataclass(frozen=True)
