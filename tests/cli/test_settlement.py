@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from tests.support.events import BEES, OWLS, event, run, source
+from worker.cli.paying import sent_in
+from worker.errors import Refused
 from worker.settlement.folder import folder_name
 
 IBAN = "DE89370400440532013000"
@@ -74,6 +76,15 @@ async def test_the_month_end_routine(maxshapley, settings, database, tmp_path):
     assert maxshapley("erase", "1").stdout == "Erased 2 texts and 0 parked events.\n"
     assert "Rejudgement, posted to 2026-02" in maxshapley("show", "1").stdout
     assert maxshapley.json("verify")["ok"]
+
+
+def test_a_sent_file_is_read_as_a_spreadsheet_saves_it(tmp_path):
+    file = tmp_path / "sent.csv"
+    file.write_text("January\n\nPayout ID;Amount\nMS-1;1.234,50\n;\nMS-2;\n", "utf-8-sig")
+    assert sent_in(file) == [("MS-1", 1_234_500_000_000), ("MS-2", None)]
+    file.write_text("payout_id,amount\nMS-1,2.50\n,2.50\n")
+    with pytest.raises(Refused, match="row 3 has no payout_id"):
+        sent_in(file)
 
 
 def test_folder_names_stay_inside_and_apart():

@@ -67,11 +67,13 @@ def sent_in(file: Path) -> list[tuple[str, int | None]]:
 
 
 def _sent(table: Table, number: int, cells: dict[str, str]) -> tuple[str, int | None]:
+    if "payout_id" not in cells:
+        raise Refused(f"row {number} has no payout_id; remove it if it is a total or a note")
     try:
         amount = table.amount(cells["amount"]) if "amount" in cells else None
     except Refused as fault:
         raise Refused(f"row {number}: amount: {fault}") from None
-    return cells.get("payout_id", ""), amount
+    return cells["payout_id"], amount
 
 
 async def _to_send(books: Books, month: date) -> list[Payout]:
