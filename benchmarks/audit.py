@@ -1,15 +1,8 @@
-"""Audit queries and console pages, on a ledger from `benchmarks.large_ledger` that is closed.
+"""Audit queries and console pages, on a large ledger whose month is closed."""
 
-python -m benchmarks.audit HOME
-
-The ledger is only read, apart from a token that is revoked at the end.
-"""
-
-import sys
 from pathlib import Path
 
 import numpy as np
-import uvloop
 
 from benchmarks.client import audit_paths, open_client, timed
 from benchmarks.llm_server import llm_server
@@ -19,7 +12,7 @@ _PROVIDERS = ["p0", "p100"]
 _REPEATS, _TARGET_MS = 40, 200
 
 
-async def main(home: Path) -> None:
+async def print_audit_times(home: Path) -> None:
     forget_outside_settings()
     async with llm_server() as url:
         rig = Rig({"home": home, "llm_base_url": url, "llm_model": "stub", "log_level": "error"})
@@ -31,7 +24,3 @@ async def main(home: Path) -> None:
                 median, p95 = np.percentile(times, [50, 95])
                 missed = ", missed" * int(p95 > _TARGET_MS)
                 print(f"{median:8.1f}{p95:8.1f}  {path[:80]}{missed}", flush=True)
-
-
-if __name__ == "__main__":
-    uvloop.run(main(Path(sys.argv[1]).absolute()))

@@ -1,4 +1,4 @@
-"""Settlement on large ledgers: the time and the memory of each step, at each size.
+"""Settlement on large ledgers: each step's time and memory, then the audit queries' times.
 
 python -m benchmarks.settlement FOLDER [ANSWERS...]
 
@@ -19,6 +19,7 @@ from statistics import median
 import psutil
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from benchmarks.audit import print_audit_times
 from benchmarks.large_ledger import MONTH, PROVIDERS, build, post_answers, settings_at
 from worker.cli.output import print_table
 from worker.ledger.balances import balances
@@ -103,6 +104,8 @@ async def main(folder: Path, sizes: list[int]) -> None:
         shutil.copytree(built, copy)
         try:
             columns.append(await measure(copy, answers))
+            print(f"On {answers:,} answers")
+            await print_audit_times(copy)
         finally:
             shutil.rmtree(copy)
     print_table(
