@@ -1,6 +1,14 @@
 """The registry, closed months, corrections, seals, and the sums that are kept with the seals."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
 from alembic import op
+from pydantic_core import from_json
+from sqlalchemy import text
+
+from worker.credit.payees import public_url
 
 revision = "0002"
 down_revision = "0001"
@@ -183,8 +191,20 @@ GUARDS = {
     "require_open_month": (ADDITIONS, ["postings"]),
 }
 
+ANSWERS_WITH_PARAMETERS = text("""
+    SELECT posting_id, event FROM answer_texts AS texts WHERE posting_id > :after AND EXISTS (
+        SELECT FROM source_credits WHERE posting_id = texts.posting_id AND url ~ '[?#@]'
+    ) ORDER BY posting_id LIMIT 100
+""")
+THEIR_SOURCES = text("""
+    SELECT posting_id, account_kind, account, digest, url, source_id, position
+    FROM source_credits WHERE posting_id = ANY(:ids) AND url <> '' ORDER BY 1, 2, 3, 4
+""")
+NEW_URL = text("UPDATE source_credits SET url = :url WHERE posting_id = :id AND position = :at")
+
 
 def upgrade() -> None:
+    clean_urls()
     for statement in TABLES.split(";"):
         op.execute(statement)
     for function in FUNCTIONS:
@@ -195,3 +215,32 @@ def upgrade() -> None:
                 f"CREATE TRIGGER {name} {when.format(table)}"
                 f" FOR EACH STATEMENT EXECUTE FUNCTION {name}()"
             )
+
+
+def clean_urls() -> None:
+    """Providers see their URLs from now on. Each stays whole in its event."""
+    connection, after = op.get_bind(), 0
+    op.execute("ALTER TABLE source_credits DISABLE TRIGGER refuse_change")
+    while events := connection.execute(ANSWERS_WITH_PARAMETERS, {"after": after}).all():
+        queries = {posting_id: from_json(event)["query"] for posting_id, event in events}
+        sources = connection.execute(THEIR_SOURCES, {"ids": list(queries)})
+        if changes := [
+            change
+            for (posting_id, *_), copies in groupby(sources, key=lambda source: source[:4])
+            for change in changed_urls(list(copies), queries[posting_id])
+        ]:
+            connection.execute(NEW_URL, changes)
+        after = max(queries)
+    op.execute("ALTER TABLE source_credits ENABLE TRIGGER refuse_change")
+
+
+def changed_urls(copies: Sequence[Any], query: str) -> Iterator[dict[str, object]]:
+    """Among one account's sources with one text, the URLs' order settled an odd billionth."""
+    copies = sorted(copies, key=lambda source: (source.url, source.source_id))
+    urls = [public_url(source.url, query) for source in copies]
+    order = [(url, source.source_id) for url, source in zip(urls, copies, strict=True)]
+    if order != sorted(order) or "" in urls:
+        urls = [f"{urls[0]}#{rank:05}" for rank in range(len(urls))]
+    for source, url in zip(copies, urls, strict=True):
+        if url != source.url:
+            yield {"url": url, "id": source.posting_id, "at": source.position}

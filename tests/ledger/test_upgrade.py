@@ -17,7 +17,7 @@ from worker.proof.checking import check_statement
 from worker.storage import open_database
 
 
-async def restore(url, revision, monkeypatch):
+async def restore(url, revision, monkeypatch, variant=""):
     database, upgrade = Database(lambda: url), command.upgrade
     with monkeypatch.context() as patch:
         patch.setattr(command, "upgrade", lambda config, _: upgrade(config, revision))
@@ -25,7 +25,7 @@ async def restore(url, revision, monkeypatch):
             await schema.migrate(connection)
     await database.close()
     sql = await asyncpg.connect(url)
-    rows = Path(__file__).with_name(f"revision_{revision}.sql").read_text()
+    rows = Path(__file__).with_name(f"revision_{revision}{variant}.sql").read_text()
     await sql.execute(f"SET session_replication_role = replica; {rows}")
     await sql.close()
 
@@ -52,6 +52,25 @@ async def test_a_ledger_of_revision_0001_can_be_settled(
             "birch 1.00 USD",
         ]
         assert await office.faults() == []
+
+
+async def test_the_urls_of_revision_0001_show_no_login_and_none_of_the_users_words(
+    empty_database, settings, tmp_path, monkeypatch
+):
+    await restore(empty_database, "0001", monkeypatch, "_urls")
+    async with open_database(settings(), migrate=True) as database:
+        office = Office(settings(), database, tmp_path)
+        await office.close("2026-01")
+        assert await office.faults() == []
+        await office.checked("2026-01", "acme")
+        printed = await office.printed("2026-01", "acme")
+        shown = str([printed, *await office.evidence("2026-01", "acme")])
+        assert [word for word in ("private", "secret") if word in shown] == []
+        rows = await database.fetch("SELECT url FROM source_credits ORDER BY position")
+        copies = [f"https://acme.example/owls/all#0000{rank}" for rank in (2, 1, 0)]
+        assert [url for (url,) in rows] == [*copies, "https://acme.example/bees?id=7"]
+        [(whole,)] = await database.fetch("SELECT event FROM answer_texts")
+        assert b"https://me:secret@acme.example/bees?id=7#private" in whole
 
 
 async def test_the_seals_and_statements_of_revision_0003_still_hold(

@@ -105,7 +105,10 @@ async def find_payouts(connection: AsyncConnection, ids: list[str]) -> list[Payo
     months = {date(int(found[1]), int(found[2]), 1) for found in named}
     known = {p.id: p for month in months for p in await payouts_of(connection, month)}
     if unknown := [id_ for id_ in wanted if id_ not in known]:
-        raise Refused(f"there is no payout {unknown[0]}")
+        raise Refused(
+            f"there is no payout {unknown[0]}; if a restore lost it though it was sent,"
+            " take its amount out with `maxshapley adjust`"
+        )
     return [known[id_] for id_ in wanted]
 
 
