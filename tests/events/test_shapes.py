@@ -69,6 +69,31 @@ def test_only_a_web_address_is_taken_for_a_url(item, sources):
     assert [(s.id, s.text, s.url, s.title) for s in decoded(item).sources] == sources
 
 
+FETCH = {"type": "server_tool_use", "name": "web_fetch"}
+
+
+def said(text, **fields):
+    return {"type": "text", "text": text} | fields
+
+
+def opened_with(name, *items):
+    response = SHAPES[name]["response"]
+    key = "output" if "output" in response else "content"
+    return changed(name, f"response.{key}", [*items, *response[key]])
+
+
+@pytest.mark.parametrize(
+    ("name", "items"),
+    [
+        ("anthropic-documents", [said("Bats "), said("fly.", citations=[{}]), FETCH]),
+        ("openai", [{"type": "message", "content": [said("Bats fly.", annotations=[{}])]}]),
+        ("openai", [{"type": "message", "phase": "final_answer", "content": [said("Bats fly.")]}]),
+    ],
+)
+def test_an_answer_may_begin_before_a_call_of_a_tool(name, items):
+    assert decoded(opened_with(name, *items)).answer == f"Bats fly.\n\n{OWLS} {BEES}"
+
+
 @pytest.mark.parametrize(
     ("name", "other"),
     [
@@ -83,6 +108,10 @@ def test_only_a_web_address_is_taken_for_a_url(item, sources):
                 f"<think>Hm.</think>\n{OWLS} {BEES}",
             ),
         ),
+        ("langchain", changed("langchain", "answer", f"<think>Hm.</think>\n{OWLS} {BEES}")),
+        ("ragas", changed("ragas", "response", f" <think>\nHm.\n</think>{OWLS} {BEES}")),
+        ("anthropic-documents", opened_with("anthropic-documents", said("Let me look."), FETCH)),
+        ("openai", opened_with("openai", {"type": "message", "content": [said("Let me look.")]})),
         ("perplexity", changed("perplexity", "response.created", 0)),
         (
             "perplexity",

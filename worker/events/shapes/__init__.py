@@ -1,5 +1,6 @@
 """Other stacks' shapes, and which of them an object has."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,10 +9,19 @@ from worker.events.shapes import frameworks, vendors
 from worker.events.shapes.part import Part
 from worker.events.shapes.reading import Reading
 
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+
 
 class Shape(NamedTuple):
     name: str
-    read: Callable[[Part], Reading]
+    reader: Callable[[Part], Reading]
+
+    def read(self, whole: Part) -> Reading:
+        reading = self.reader(whole)
+        answer = _THINKING.sub("", reading.answer)
+        if reading.answer and not answer:
+            raise Park("holds no answer text, only thinking")
+        return reading._replace(answer=answer)
 
 
 _RAGAS = Shape("RAGAS", frameworks.ragas)

@@ -1,8 +1,8 @@
 """A request to a vendor's API with its response, which does not repeat the query."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -20,7 +20,19 @@ _WEB_SEARCH = (
 _UNFINISHED = "this is not a finished answer; log only the response that was served"
 # Posted as unsupported, sources that were pasted into the prompt would lose their credit.
 _NO_SOURCES = "holds no {}; if the sources are elsewhere or there are none, send our own event"
-_REASONING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+_TOOL_USE = ("server_tool_use", "mcp_tool_use")
+
+
+@dataclass
+class _Stretch:
+    """What a model wrote between two calls of tools."""
+
+    texts: list[str] = field(default_factory=list)
+    is_answer: bool = False
+
+    def add(self, text: str, is_answer: bool) -> None:
+        self.texts.append(text)
+        self.is_answer |= is_answer
 
 
 def perplexity(exchange: Part) -> Reading:
@@ -36,8 +48,7 @@ def perplexity(exchange: Part) -> Reading:
         raise results.fault(_WEB_SEARCH)
     if not results:
         raise response.fault(_NO_SOURCES.format("search_results"))
-    answer = _REASONING.sub("", message["content"].prose())
-    return _reading(exchange, "messages", answer, _pages(results))
+    return _reading(exchange, "messages", message["content"].prose(), _pages(results))
 
 
 def responses(exchange: Part) -> Reading:
@@ -45,17 +56,21 @@ def responses(exchange: Part) -> Reading:
     response = exchange["response"]
     if response["status"].value not in (None, "completed", "incomplete"):
         raise response["status"].fault(_UNFINISHED)
-    texts = []
+    stretches = [_Stretch()]
     for item in response["output"].items():
-        if item["type"].value in ("function_call", "custom_tool_call", "mcp_approval_request"):
+        kind, phase = item["type"].label(), item["phase"].value
+        if kind in ("function_call", "custom_tool_call", "mcp_approval_request"):
             raise item.fault(_UNFINISHED)
-        if item["type"].value == "message" and item["phase"].value != "commentary":
-            texts.append(item["content"].prose())
+        if kind.endswith("_call"):
+            stretches.append(_Stretch())
+        elif kind == "message" and phase != "commentary":
+            cites = any(block["annotations"].value for block in item["content"].blocks())
+            stretches[-1].add(item["content"].prose(), cites or phase == "final_answer")
     items = [*exchange["request"]["input"].blocks(), *response["output"].items()]
     searches = [found for item in items if (found := _found_by(item)) is not None]
     if not searches:
         raise response["output"].fault(_NO_SOURCES.format("search"))
-    answer = "\n\n".join(texts) or response["output_text"].label()
+    answer = _served(stretches, "\n\n") or response["output_text"].label()
     return _reading(exchange, "input", answer, (each for found in searches for each in found))
 
 
@@ -71,7 +86,13 @@ def anthropic(exchange: Part) -> Reading:
                 sources += _block_sources(inner)
     if not sources:
         raise messages.fault(_NO_SOURCES.format("search_result or document block"))
-    return _reading(exchange, "messages", response["content"].prose(), sources)
+    stretches = [_Stretch()]
+    for block in response["content"].blocks():
+        if block["type"].value in _TOOL_USE:
+            stretches.append(_Stretch())
+        elif block["type"].label() in ("", "text"):
+            stretches[-1].add(block["text"].text(), bool(block["citations"].value))
+    return _reading(exchange, "messages", _served(stretches, ""), sources)
 
 
 def cohere(exchange: Part) -> Reading:
@@ -88,6 +109,12 @@ def cohere(exchange: Part) -> Reading:
         raise request.fault(_NO_SOURCES.format("documents"))
     answer = response["message"]["content"].prose()
     return _reading(exchange, "messages", answer, map(_cohere_source, documents))
+
+
+def _served(stretches: list[_Stretch], between: str) -> str:
+    """Commentary before a call would be judged as unsupported, and shrink the sources' part."""
+    kept = [*(own for own in stretches[:-1] if own.is_answer), stretches[-1]]
+    return "\n\n".join(between.join(own.texts) for own in kept if own.texts)
 
 
 def _reading(exchange: Part, turns: str, answer: str, sources: Iterable[SourceFields]) -> Reading:
