@@ -27,7 +27,7 @@ EVENT = {
     "sources": [
         {
             "id": "s0",
-            "text": "Owls tend to hunt after dark.",
+            "text": "Most owls hunt at night, by sound.",
             "url": "https://acme.example/owls",
             "title": "Owls",
             "provider": "acme",

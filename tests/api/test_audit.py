@@ -67,10 +67,11 @@ async def test_the_postings_behind_each_line_add_up_to_it(history, api):
                     assert sum(Decimal(item[column]) for item in items) == Decimal(line[column])
                 lines += 1
     assert lines == 16
-    assert table(await api.items(f"{ACME}/statements"), "month", "closed") == [
+    assert table(await api.items(f"{ACME}/statements", limit=1), "month", "closed") == [
         ("2026-02", False),
         ("2026-01", True),
     ]
+    assert len((await api.get(f"{ACME}/statements", limit=1)).json()["items"]) == 1
 
 
 async def test_a_provider_that_claimed_a_domain_sees_its_answers(history, api):
@@ -105,7 +106,7 @@ async def test_a_provider_gets_no_users_text_and_nothing_of_a_rival(history, api
     answer = replies[0].json()
     assert answer["key_points"] == [{"text": None, "weight": 0.5}] * 2
     assert table(answer["sources"], "holder", "passages") == [(None, [OWLS, None])]
-    assert table(answer["corrections"], "kind", "reason") == [("reversal", None)]
+    assert table(answer["corrections"], "kind", "reason") == [("reversal", None), ("pool", None)]
     assert (await api.get("/v1/answers/a-1", "birch")).json()["corrections"] == []
 
     for real, unreal in [

@@ -72,6 +72,10 @@ async def test_the_month_end_routine(maxshapley, settings, database, tmp_path):
     assert "another amount" in maxshapley("payouts", "paid", "--file", "other.csv", exits=1).stderr
     assert maxshapley("payouts", "paid", "--file", "payouts.csv").stdout == "1 marked paid\n"
 
+    for name, is_unknown in (("acme", False), ("Acme", True)):
+        made = maxshapley("tokens", "create", "--role", "provider", "--provider", name)
+        assert (len(made.stdout.split()), "case-sensitive" in made.stderr) == (1, is_unknown)
+
     assert "1: judged again" in maxshapley("rejudge", "1", llm_model="newer").stdout
     assert maxshapley("erase", "1").stdout == "Erased 2 texts and 0 parked events.\n"
     assert "Rejudgement, posted to 2026-02" in maxshapley("show", "1").stdout

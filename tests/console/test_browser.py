@@ -117,6 +117,8 @@ async def test_hostile_text_stays_text_and_fits_a_phone(page, site, settings, da
         await page.get_by_role("link", name=link, exact=True).click()
         await page.wait_for_load_state()
         await check()
+    closing = await page.locator("td.closing").first.bounding_box()
+    assert closing["x"] + closing["width"] <= 360
     for link in (
         address("providers", search=HOSTILE),
         address("answers"),

@@ -6,7 +6,8 @@ from tests.support.office import GivenScores
 from worker.errors import Failed, Refused
 from worker.ledger.erasure import erase_answers
 from worker.ledger.reading import find_answers, find_story
-from worker.records import OPERATOR
+from worker.queries.lines import Line, behind_line
+from worker.records import OPERATOR, Act
 from worker.rejudging import rejudge
 from worker.settlement.corrections import adjust
 from worker.settlement.providers import drop_match
@@ -33,6 +34,27 @@ async def test_a_reversed_share_is_not_claimed_and_earns_no_pool_money(office):
     await office.register("bee,Bee,hive.org")
     await office.close("2026-01", "10 USD")
     assert await office.money() == {"acme": "10.5"}
+
+
+async def test_pool_money_that_a_correction_moves_is_traced_to_its_answer(office):
+    for answer_id in ("reversed", "rejudged", "untouched"):
+        await office.answer(answer_id, "acme", "birch")
+    await office.close("2026-01", "12 USD")
+    await office.reverse("reversed", "acme")
+    await office.rejudge("rejudged", [[0, 0], [1, 1]])
+    async with office.database.snapshot() as connection:
+        for answer_id, lost in (("reversed", 2.5), ("rejudged", 2.5), ("untouched", 0)):
+            posted, _ = await find_story(connection, answer_id)
+            entries = [entry for later in posted.corrections for entry in later.entries]
+            assert sum(e.amount for e in entries if e.account.name == "acme") == -lost * 10**9
+        page = await behind_line(connection, "acme", Line(date(2026, 2, 1), Act.POOL))
+    assert [(row.answer_id, row.amount) for row in page.items] == [
+        ("reversed", -2 * 10**9),
+        ("rejudged", -2 * 10**9),
+    ]
+    await office.close("2026-02")
+    assert (await office.checked("2026-02", "acme"))["balances"][0]["closing"] == "2.5"
+    assert await office.faults() == []
 
 
 async def test_a_reversal_after_the_payout_carries_a_negative_balance_forward(office):
@@ -70,7 +92,12 @@ async def test_a_new_judgement_replaces_the_old_once(office, database):
     async with database.snapshot() as connection:
         posted, _ = await find_story(connection, "1")
         first = (await find_answers(connection, ["1"]))["1"]
-    assert [later.kind for later in posted.corrections] == ["retraction", "rejudgement"]
+    assert [later.kind for later in posted.corrections] == [
+        "retraction",
+        "rejudgement",
+        "pool",
+        "pool",
+    ]
     assert (first.judge.version, posted.credited.judge.version) == ("1", "2")
     await office.reverse("1")
     assert (await office.money(), await office.faults()) == ({"acme": "6"}, [])

@@ -125,11 +125,14 @@ async def content_telemetry(
     )
 
 
-@router.get("/statements")
-async def list_statements(provider: str, services: Served) -> Page[StatementMonth]:
+@router.get("/statements", response_model=Page[StatementMonth], responses=AS_CSV)
+async def list_statements(
+    provider: str, asked: Annotated[Paged, Query()], services: Served
+) -> Response:
     """The months that have a statement, the newest first."""
-    async with services.database.snapshot() as connection:
-        return Page(items=await statement_months(connection, provider))
+    return await listed(
+        services, asked, StatementMonth, lambda db, *page: statement_months(db, provider, *page)
+    )
 
 
 @router.get(

@@ -23,10 +23,19 @@ def create(
 ) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
     from worker.access import Role, create_token
+    from worker.cli.output import complain, plain
     from worker.cli.process import on_ledger
+    from worker.errors import Refused
+    from worker.settlement.providers import require_known
 
     async def work(_: Settings, database: Database) -> None:
         print(await create_token(database, Role(role), provider, label))
+        if provider:
+            try:
+                async with database.snapshot() as connection:
+                    await require_known(connection, provider)
+            except Refused as unknown:
+                complain(f"note: {plain(str(unknown))}; names are case-sensitive")
 
     on_ledger(work)
 

@@ -28,7 +28,8 @@ async def answers(
     async with visit.services.database.snapshot() as connection:
         if not name:
             return visit.page("latest", latest=await latest_answers(connection, _LISTED))
-        months = [read_month(line.month) for line in await statement_months(connection, name)]
+        statements = await statement_months(connection, name)
+        months = [read_month(line.month) for line in statements.items]
         month = month or max(months, default=None)
         page = month and await behind_line(connection, name, Line(month, held=held), after, _LISTED)
     return visit.page("postings", name=name, month=month, months=months, page=page, held=held)

@@ -46,7 +46,7 @@ async def providers(
 async def provider(visit: Reader, name: Name, month: Month, unit: str = "") -> Response:
     visit.require_sight_of(name)
     async with visit.services.database.snapshot() as connection:
-        statements = await statement_months(connection, name)
+        statements = (await statement_months(connection, name)).items
         registered = (await all_providers(connection, only=name)).get(name)
         by_day = await earnings.by_day(connection, name, *days_of(month), limit=None)
         # A provider and a held domain may have one name. Each has statements of its own.

@@ -101,7 +101,7 @@ async def find_story(
     query = _JUDGED.add_columns(answer_texts.c.event).where(postings.c.id == standing)
     head = (await connection.execute(query)).one()
     about = select(postings).where(postings.c.answer_id == answer_id, IS_CORRECTION)
-    later = (await connection.execute(about.order_by(postings.c.id))).all()
+    later = await _with_pool_money(connection, (await connection.execute(about)).all())
     sources = await _parts(connection, source_credits, [standing])
     lines = await _parts(connection, entries, [standing, *(row.id for row in later)])
     corrections = [
@@ -111,6 +111,19 @@ async def find_story(
     credited, own = _credited(head, sources[standing]), _entries(lines[standing])
     posted = Posted(standing, head.month, head.posted_at, credited, own, corrections)
     return posted, from_json(head.event) if head.event else None
+
+
+async def _with_pool_money(connection: AsyncConnection, corrections: Sequence[Any]) -> list[Any]:
+    """In order, with the postings that moved a closed month's pool money along with them."""
+    if not corrections:
+        return []
+    carried = select(postings).where(
+        postings.c.answer_id.is_(None),
+        postings.c.kind == Act.POOL,
+        postings.c.earned_in == corrections[0].earned_in,
+        among(postings.c.corrects, [row.id for row in corrections]),
+    )
+    return sorted([*corrections, *await connection.execute(carried)], key=lambda row: row.id)
 
 
 def _entries(lines: list[Any]) -> list[Entry]:

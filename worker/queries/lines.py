@@ -17,6 +17,7 @@ from worker.records import Act, Kind
 from worker.settlement.books import first_open_month
 
 # The last posting shown, and how many have been shown.
+_MONTH = TypeAdapter(date)
 _PLACE = TypeAdapter(tuple[Serial, Serial])
 _LINE = """
     month = :month AND kind = coalesce(:kind, kind)
@@ -41,7 +42,10 @@ _FROM_POSTINGS = f"""
     ) AS entry ORDER BY id
 """
 _POSTINGS = """
-    SELECT id, kind, answer_id, coalesce(earned_in, month) AS earned_in, credits, amount, currency,
+    SELECT id, kind,
+        CASE kind WHEN 'pool' THEN (SELECT answer_id FROM postings WHERE id = page.corrects)
+            ELSE answer_id END AS answer_id,
+        coalesce(earned_in, month) AS earned_in, credits, amount, currency,
         -- Any other reason may name a rival.
         CASE kind WHEN 'adjustment' THEN reason END AS reason,
         (SELECT occurred_at FROM answers WHERE answers.id = answer_id),
@@ -75,7 +79,9 @@ class Line:
 class LinePosting(BaseModel):
     posting: int
     kind: Act
-    answer_id: str | None = Field(description="Null for a pool, an adjustment or a payout.")
+    answer_id: str | None = Field(
+        description="Null for an adjustment, a payout, and pool money that no one answer moved."
+    )
     occurred_at: datetime | None
     earned_in: str
     credits: Units
@@ -91,7 +97,9 @@ class StatementMonth(BaseModel):
     closed: bool
 
 
-async def statement_months(connection: AsyncConnection, provider: str) -> list[StatementMonth]:
+async def statement_months(
+    connection: AsyncConnection, provider: str, after: str | None = None, limit: int | None = None
+) -> Page[StatementMonth]:
     """The newest first."""
     sums = (await current(connection, month_sums)).c
     signed = exists().where(
@@ -102,10 +110,13 @@ async def statement_months(connection: AsyncConnection, provider: str) -> list[S
         select(closings.c.month).where(signed),
     )
     first_open = await first_open_month(connection)
-    return [
-        StatementMonth(month=month_text(month), closed=month < first_open)
-        for month in sorted(await connection.scalars(months), reverse=True)
-    ]
+    before = key_of(after, _MONTH) if after else date.max
+    return page_of(
+        sorted((own for own in await connection.scalars(months) if own < before), reverse=True),
+        limit,
+        lambda month: StatementMonth(month=month_text(month), closed=month < first_open),
+        lambda month: month,
+    )
 
 
 async def behind_line(

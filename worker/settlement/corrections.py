@@ -48,13 +48,13 @@ async def reverse(
         if moves:
             passed = Passed()
             draft = moving(books, Act.REVERSAL, judged, moves, reason, passed)
-            await write(books.connection, [draft])
+            [reversal] = await write(books.connection, [draft])
             credits = sum(share.credits for share, _ in moves)
             amount = sum(share.amount for share, _ in moves)
             taken[answer_id] = Balance(
                 credits, {judged.currency: amount} if judged.currency else {}
             )
-            for entry in await carry_pool_money(books, passed, f"answer {answer_id}: {reason}"):
+            for entry in await carry_pool_money(books, passed, reason, reversal):
                 if entry.account == FUNDING:
                     taken[answer_id].add(Balance(0, {str(entry.currency): entry.amount}))
     return taken
@@ -107,7 +107,7 @@ async def replace_judgement(books: Books, replaced: int, posting: Posting, reaso
     retraction = moving(books, Act.RETRACTION, judged, moves, reason, Passed())
     month, earned_in = retraction.month, judged.earned_in
     new = Draft(Act.REJUDGEMENT, month, earned_in, (), (), judged.answer_id, replaced, reason)
-    _, posting_id = await write(books.connection, [retraction, new])
+    retracted, posting_id = await write(books.connection, [retraction, new])
     await insert_rows(await driver_of(books.connection), [(posting_id, rows_of(posting))])
 
     gains: Counter[Account] = Counter()
@@ -119,7 +119,7 @@ async def replace_judgement(books: Books, replaced: int, posting: Posting, reaso
     for account, gain in gains.items():
         giver, taker = (FUNDING, account) if gain > 0 else (account, FUNDING)
         passed[earned_in, giver, taker] = abs(gain)
-    await carry_pool_money(books, passed, f"answer {judged.answer_id}: {reason}")
+    await carry_pool_money(books, passed, reason, retracted)
 
 
 async def _standing(

@@ -71,11 +71,14 @@ def shares_the_pool(account: Account) -> bool:
     return account.kind in PAYEES
 
 
-async def carry_pool_money(books: Books, passed: Passed, reason: str) -> list[Entry]:
+async def carry_pool_money(
+    books: Books, passed: Passed, reason: str, correction: int | None = None
+) -> list[Entry]:
     """Call it once the credits have been posted. Those of a closed month have been paid for.
 
     A giver gives the part of its pool money that these credits are of its credits, so the last
     credit takes the last unit. New credits are paid by the operator, at that month's rate.
+    The postings name the `correction` of one answer that moved the credits, or else the closing.
     """
     by_giver: dict[tuple[date, Account], dict[Account, int]] = defaultdict(dict)
     for (month, giver, taker), credits in sorted(passed.items()):
@@ -101,8 +104,10 @@ async def carry_pool_money(books: Books, passed: Passed, reason: str) -> list[En
             payee = taker if shares_the_pool(taker) else FUNDING
             if amount and payer != payee:
                 entries = transfer(payer, payee, amount, pool.currency)
-                linked = {"corrects": pool.posting_id, "reason": reason}
-                drafts.append(Draft(Act.POOL, books.first_open, month, entries, **linked))
+                cause = correction or pool.posting_id
+                drafts.append(
+                    Draft(Act.POOL, books.first_open, month, entries, corrects=cause, reason=reason)
+                )
     await write(books.connection, drafts)
     return [entry for draft in drafts for entry in draft.entries]
 
