@@ -12,11 +12,22 @@ from benchmarks.llm_server import ROUND_TRIP_S
 from benchmarks.rig import WORKER, Rig
 from benchmarks.throughput import full_load
 from benchmarks.traffic import answer
+from worker.settings import Settings
 
 _WARM_UP_S = 3
 
 
 async def latency(rig: Rig, quick: bool) -> list[Figure]:
+    as_shipped = Settings.model_fields["llm_max_concurrency"].default
+    return [
+        await _p99("record_to_commit_p99", rig, quick),
+        await _p99(
+            "record_to_commit_p99_by_default", rig.changed(llm_max_concurrency=as_shipped), quick
+        ),
+    ]
+
+
+async def _p99(name: str, rig: Rig, quick: bool) -> Figure:
     """Timed from a fixed schedule, so that a slow answer hides no later one."""
     per_second = round((await full_load(rig, quick)).per_second / 2)
     rig = await rig.fresh()
@@ -37,7 +48,7 @@ async def latency(rig: Rig, quick: bool) -> list[Figure]:
     added = [1000 * (published[key] - at - 2 * ROUND_TRIP_S) for key, at in due.items()]
     median, p99 = np.percentile(added[per_second * _WARM_UP_S :], [50, 99])
     basis: dict[str, float | str] = {"median_ms": median, "per_s": per_second}
-    return [Figure("record_to_commit_p99", p99, "ms", at_most=100, basis=basis)]
+    return Figure(name, p99, "ms", at_most=100, basis=basis)
 
 
 async def _published_at(rig: Rig, count: int) -> dict[bytes, float]:

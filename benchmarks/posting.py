@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from itertools import count, product
 
 from benchmarks.figures import Figure
 from benchmarks.large_ledger import answer
@@ -15,14 +16,13 @@ from worker.storage import open_database
 
 _CONNECTIONS = 8
 _IN_FLIGHT = 1024
-_WARM_UP = 500
 
 Post = Callable[[Posting], Awaitable[object]]
 
 
 async def posting(rig: Rig, quick: bool) -> list[Figure]:
-    postings = [answer(number) for number in range(_WARM_UP + (2000 if quick else 30_000))]
-    zone = rig.settings.time_zone
+    turns, size = (1, 1500) if quick else (8, 8000)
+    numbers, zone = count(), rig.settings.time_zone
 
     def batched(databases: list[Database]) -> list[Post]:
         poster = Poster(databases[0], zone)
@@ -34,22 +34,23 @@ async def posting(rig: Rig, quick: bool) -> list[Figure]:
 
         return list(map(on, databases))
 
-    async def per_second(way: Callable[[list[Database]], list[Post]]) -> float:
-        own = await rig.fresh()
-        async with AsyncExitStack() as stack:
-            databases = [
-                await stack.enter_async_context(open_database(own.settings))
-                for _ in range(_CONNECTIONS)
-            ]
-            await databases[0].persist(lambda connection: fix_time_zone(connection, zone))
-            await _post_all(way(databases), postings[:_WARM_UP])
+    rig, seconds = await rig.fresh(), [0.0, 0.0]
+    async with AsyncExitStack() as stack:
+        databases = [
+            await stack.enter_async_context(open_database(rig.settings))
+            for _ in range(_CONNECTIONS)
+        ]
+        await databases[0].persist(lambda connection: fix_time_zone(connection, zone))
+        ways = [batched(databases), single(databases)]
+        # In turns, so that a slow spell of the machine falls on each alike. The first warms up.
+        for turn, way in product(range(1 + turns), (0, 1)):
+            postings = [answer(next(numbers)) for _ in range(size)]
             started_at = time.perf_counter()
-            await _post_all(way(databases), postings[_WARM_UP:])
-            seconds = time.perf_counter() - started_at
-        await own.until_posted(len(postings))
-        return (len(postings) - _WARM_UP) / seconds
+            await _post_all(ways[way], postings)
+            seconds[way] += time.perf_counter() - started_at if turn else 0
+    await rig.until_posted(next(numbers))
 
-    ours, theirs = await per_second(batched), await per_second(single)
+    ours, theirs = (turns * size / own for own in seconds)
     basis: dict[str, float | str] = {"batched_per_s": ours, "single_per_s": theirs}
     return [Figure("ledger_vs_single", ours / theirs, "times", at_least=4, basis=basis)]
 

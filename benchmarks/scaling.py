@@ -14,12 +14,18 @@ from benchmarks.traffic import answer
 from worker.embedded.kafka import free_ports
 
 _REQUESTS_A_SECOND, _REQUESTS_AN_ANSWER = 140, 7
+# Twice what that rate needs. With many more, answers finish in waves that outlast the measurement.
+_IN_FLIGHT = 56
 _SETTLE_S = 8
 
 
 async def scaling(rig: Rig, quick: bool) -> list[Figure]:
     async with llm_server(rate=_REQUESTS_A_SECOND) as url:
-        rig = rig.changed(llm_base_url=url, llm_requests_per_minute=60 * _REQUESTS_A_SECOND)
+        rig = rig.changed(
+            llm_base_url=url,
+            llm_requests_per_minute=60 * _REQUESTS_A_SECOND,
+            llm_max_concurrency=_IN_FLIGHT,
+        )
         rates = {n: await _rates(rig, n, 10 if quick else 30) for n in (1, 2, 4)}
     return [
         Figure(

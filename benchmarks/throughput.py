@@ -11,12 +11,12 @@ from benchmarks.figures import Figure
 from benchmarks.rig import WORKER, Rig, cpu_s
 from benchmarks.traffic import answer
 
-_MOST_A_SECOND, _MOST_PLAIN_A_SECOND = 700, 150
+_MOST_A_SECOND, _MOST_PLAIN_A_SECOND = 750, 150
 _WARM_UP_S = 2
 # With connections kept alive, httpx's pool slows so steeply that more would take minutes.
 _PLAIN_TRIALS = [
     *product([8, 16, 32], ["default", "unbounded"]),
-    *product([32, 64, 96, 128, 192], ["no-keepalive"]),
+    *product([32, 64, 96, 128, 192, 256, 384], ["no-keepalive"]),
 ]
 _QUICK_PLAIN_TRIALS = [(96, "no-keepalive")]
 _ROUNDS = 3
