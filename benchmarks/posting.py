@@ -24,15 +24,8 @@ async def posting(rig: Rig, quick: bool) -> list[Figure]:
     turns, size = (1, 1500) if quick else (8, 8000)
     numbers, zone = count(), rig.settings.time_zone
 
-    def batched(databases: list[Database]) -> list[Post]:
-        poster = Poster(databases[0], zone)
-        return [lambda one: poster.post(*one)] * _IN_FLIGHT
-
-    def single(databases: list[Database]) -> list[Post]:
-        def on(database: Database) -> Post:
-            return lambda one: database.persist_directly(lambda driver: post(driver, [one], zone))
-
-        return list(map(on, databases))
+    def singly_on(database: Database) -> Post:
+        return lambda one: database.persist_directly(lambda driver: post(driver, [one], zone))
 
     rig, seconds = await rig.fresh(), [0.0, 0.0]
     async with AsyncExitStack() as stack:
@@ -41,7 +34,9 @@ async def posting(rig: Rig, quick: bool) -> list[Figure]:
             for _ in range(_CONNECTIONS)
         ]
         await databases[0].persist(lambda connection: fix_time_zone(connection, zone))
-        ways = [batched(databases), single(databases)]
+        poster = Poster(databases[0], zone)
+        batched: list[Post] = [lambda one: poster.post(*one)] * _IN_FLIGHT
+        ways = [batched, list(map(singly_on, databases))]
         # In turns, so that a slow spell of the machine falls on each alike. The first warms up.
         for turn, way in product(range(1 + turns), (0, 1)):
             postings = [answer(next(numbers)) for _ in range(size)]

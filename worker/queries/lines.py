@@ -16,8 +16,8 @@ from worker.queries.paging import PAGE_ITEMS, Page, Serial, Units, key_of, page_
 from worker.records import Act, Kind
 from worker.settlement.books import first_open_month
 
-# The last posting shown, and how many have been shown.
 _MONTH = TypeAdapter(date)
+# The last posting shown, and how many have been shown.
 _PLACE = TypeAdapter(tuple[Serial, Serial])
 _LINE = """
     month = :month AND kind = coalesce(:kind, kind)

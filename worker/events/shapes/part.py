@@ -57,10 +57,12 @@ class Part:
         """The text of a field that can be done without."""
         return self.value if isinstance(self.value, str) else ""
 
+    def is_text_block(self) -> bool:
+        return self["type"].label() in ("", "text", "input_text", "output_text")
+
     def prose(self, between: str = "") -> str:
         """A message's content: a string, or the text blocks of an array."""
-        kinds = ("", "text", "input_text", "output_text")
-        texts = (block["text"].text() for block in self.blocks() if block["type"].label() in kinds)
+        texts = (block["text"].text() for block in self.blocks() if block.is_text_block())
         return self.label() or between.join(texts)
 
     def fault(self, cause: str) -> Park:

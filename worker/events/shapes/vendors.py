@@ -90,7 +90,7 @@ def anthropic(exchange: Part) -> Reading:
     for block in response["content"].blocks():
         if block["type"].value in _TOOL_USE:
             stretches.append(_Stretch())
-        elif block["type"].label() in ("", "text"):
+        elif block.is_text_block():
             stretches[-1].add(block["text"].text(), bool(block["citations"].value))
     return _reading(exchange, "messages", _served(stretches, ""), sources)
 
