@@ -19,7 +19,8 @@ from pydantic_core import to_json
 from worker.credit.players import numbered
 from worker.credit.split import split
 from worker.ledger.database import Database
-from worker.ledger.posting import Posting, post
+from worker.ledger.judgements import Posting
+from worker.ledger.posting import post
 from worker.ledger.schema import fix_time_zone
 from worker.records import Account, Contribution, Credited, JudgeId, Kind, Policy, Usage
 from worker.settings import Settings

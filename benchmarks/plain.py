@@ -20,7 +20,8 @@ from worker.events.attribution import Attribution
 from worker.events.decode import decode
 from worker.judge.llm.backend import Backend
 from worker.judge.llm.judge import LlmJudge
-from worker.ledger.posting import Posting, post
+from worker.ledger.judgements import Posting
+from worker.ledger.posting import post
 from worker.ledger.schema import fix_time_zone
 from worker.records import Delivery
 from worker.settings import load_settings

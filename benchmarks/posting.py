@@ -10,7 +10,8 @@ from benchmarks.figures import Figure
 from benchmarks.large_ledger import answer
 from benchmarks.rig import Rig
 from worker.ledger.database import Database
-from worker.ledger.posting import Poster, Posting, post
+from worker.ledger.judgements import Posting
+from worker.ledger.posting import Poster, post
 from worker.ledger.schema import fix_time_zone
 from worker.storage import open_database
 

@@ -16,7 +16,6 @@ from worker.audit import verify
 from worker.errors import Halt
 from worker.events.headers import ID_FROM_CONTENT
 from worker.judge.llm.judge import LlmJudge
-from worker.ledger import posting
 from worker.ledger.parking import list_parked
 
 HALF = Decimal("0.5")
@@ -94,13 +93,13 @@ async def test_workers_that_race_post_each_answer_once(settings, database, sql):
 
 
 async def test_a_crash_between_seen_and_the_credit_credits_once(settings, database, sql):
-    def crash(*_):
-        raise Halt("crash")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(posting, "rows_of", crash)  # the id is claimed by now
-        with pytest.raises(Halt, match="crash"):
-            await run([event()], settings(), database)
+    await sql.execute("""
+        CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'crash'; END $$;
+        CREATE TRIGGER crash BEFORE INSERT ON entries EXECUTE FUNCTION crash()
+    """)  # the id is claimed by then
+    with pytest.raises(Halt, match="crash"):
+        await run([event()], settings(), database)
+    await sql.execute("DROP TRIGGER crash ON entries")
     assert await run([event()], settings(), database) == {"posted": 1}
     assert await earned(sql) == {"acme": HALF, "birch": HALF}
 

@@ -99,9 +99,9 @@ class Pipeline:
         credited = None
         standing = await self._poster.find(event.id)
         if standing is None:
-            await self._require_no_twin(event)
+            if event.content_id:
+                await self._poster.require_no_twin(event.id, event.content_id)
             credited = await self.preview(event, delivery.received_at)
-            await self._require_no_twin(event)
             # Another worker may have posted the id meanwhile. The ledger says what stands.
             standing = await self._poster.post(credited, event.content, event.content_id)
             if credited.key_points:
@@ -109,14 +109,6 @@ class Pipeline:
         if standing.content_hash != event.content_hash:
             raise Conflict("id: other content is already posted under this id (or this Kafka key)")
         return standing, standing is credited
-
-    async def _require_no_twin(self, event: AnswerEvent) -> None:
-        # A log that is run as a file holds no keys, and would pay its answers a second time.
-        if event.content_id and await self._poster.has_twin(event.id, event.content_id):
-            raise Conflict(
-                "id: the same text is posted already, by another route and under another id;"
-                " if this is another answer, give it an id in its body"
-            )
 
     async def _park(self, delivery: Delivery, event: AnswerEvent | None, fault: Park) -> Outcome:
         number = await self._database.persist(lambda db: parking.park(db, delivery, event, fault))

@@ -9,7 +9,7 @@ from worker.errors import Refused
 from worker.events.answer import AnswerEvent
 from worker.judge import Judge
 from worker.ledger.database import Database
-from worker.ledger.posting import Posting
+from worker.ledger.judgements import Posting
 from worker.ledger.reading import find_story
 from worker.records import Kind
 from worker.settings import Settings

@@ -9,10 +9,17 @@ import pytest
 from tests.support.books import count, earned
 from tests.support.events import event, eventually, model, run
 from worker.attribute import attribute
-from worker.errors import Park
+from worker.errors import Conflict, Park
 from worker.judge import open_judge
-from worker.ledger.posting import Poster
+from worker.ledger.database import driver_of
+from worker.ledger.judgements import Posting
+from worker.ledger.posting import Poster, post
 from worker.records import Policy
+
+WAITING = """
+    SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database
+    WHERE datname = current_database() AND NOT granted
+"""
 
 
 @pytest.fixture
@@ -89,14 +96,77 @@ async def test_postgresql_refuses_entries_for_an_old_or_unknown_posting(
         )
 
 
-async def test_a_commit_waits_for_the_disk_whatever_the_servers_default(database, sql):
+@pytest.mark.parametrize("isolation", ["read committed", "repeatable read", "serializable"])
+async def test_a_commit_waits_for_the_disk_and_sees_others_whatever_the_servers_defaults(
+    database, sql, poster, credited, isolation
+):
     name = await sql.fetchval("SELECT current_database()")
-    await sql.execute(f"ALTER DATABASE {name} SET synchronous_commit = off")
+    await sql.execute(f"""
+        ALTER DATABASE {name} SET synchronous_commit = off;
+        ALTER DATABASE {name} SET default_transaction_isolation = '{isolation}';
+        CREATE TABLE at_commit (durable text, isolation text);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO at_commit
+            SELECT current_setting('synchronous_commit'), current_setting('transaction_isolation');
+            RETURN NULL;
+        END $$;
+        CREATE CONSTRAINT TRIGGER note AFTER INSERT ON answers INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION note()
+    """)
     await database.close()
     shown = await database.persist(lambda db: db.exec_driver_sql("SHOW synchronous_commit"))
     assert shown.scalar() == "on"
-    shown = await database.persist_directly(lambda db: db.fetchval("SHOW synchronous_commit"))
-    assert shown == "on"
+    for answer_id in ("prepares the call", "uses it again"):
+        await poster.post(replace(credited, answer_id=answer_id), b"{}")
+    assert await sql.fetch("TABLE at_commit") == [("on", "read committed")] * 2
+
+
+async def test_the_largest_revenue_is_read_back_whole(poster, settings):
+    most = model(revenue={"amount": "999999999999999.999999999", "currency": "IDR"})
+    async with open_judge(settings()) as judge:
+        credited = await attribute(most, judge, Policy(), datetime.now(UTC))
+    await poster.post(credited, b"{}")
+    assert await poster.find(credited.answer_id) == credited
+    assert sum(credited.split.amounts) == 10**24 - 1
+
+
+@pytest.mark.parametrize("ids", [("key", "hash"), ("hash", "key")])
+async def test_a_text_that_comes_by_two_routes_at_once_is_paid_once(
+    database, poster, credited, sql, ids
+):
+    first, second = (Posting(replace(credited, answer_id=id_), b"{}", "hash") for id_ in ids)
+    async with database.transaction() as connection:
+        await post(await driver_of(connection), [first], ZoneInfo("UTC"))
+        later = asyncio.create_task(poster.post(*second))
+        await eventually(lambda: sql.fetchval(WAITING))
+    with pytest.raises(Conflict, match="by another route"):
+        await later
+    assert await sql.fetch("SELECT id FROM answers") == [(ids[0],)]
+
+
+@pytest.mark.parametrize(
+    ("ids", "paid"), [(["a", "hash", "b"], ["a", "b"]), (["hash", "a", "b"], ["hash"])]
+)
+async def test_in_one_batch_the_first_route_of_a_text_stands(poster, credited, sql, ids, paid):
+    results = await asyncio.gather(
+        *(poster.post(replace(credited, answer_id=id_), b"{}", "hash") for id_ in ids),
+        return_exceptions=True,
+    )
+    assert [r.answer_id for r in results if not isinstance(r, Conflict)] == paid
+    assert sum((await earned(sql)).values()) == len(paid)
+
+
+async def test_each_row_of_a_batch_goes_to_its_own_answer(office, sql):
+    await office.answer("m", "old")
+    await office.close("2026-01")
+    times = {"z": "2026-01-05T00:00:00Z", "m": "2026-02-05T00:00:00Z", "a": "2026-03-05T00:00:00Z"}
+    await office.post(*[await office.judged(id_, id_, at=at) for id_, at in times.items()])
+    assert await sql.fetch("""
+        SELECT answer_id, entries.account, source_credits.account, extract(month FROM month)::int
+        FROM postings JOIN entries ON id = posting_id JOIN source_credits USING (posting_id)
+        WHERE entries.account_kind = 'provider' ORDER BY id
+    """) == [("m", "old", "old", 1), ("z", "z", "z", 2), ("a", "a", "a", 3)]
+    assert await office.faults() == []
 
 
 async def test_a_temporary_table_does_not_stand_in_for_the_ledgers(office, sql):

@@ -9,7 +9,8 @@ from worker.audit import verify
 from worker.closing import close_month
 from worker.events.answer import AnswerEvent
 from worker.ledger.balances import balances
-from worker.ledger.posting import Posting, post
+from worker.ledger.judgements import Posting
+from worker.ledger.posting import post
 from worker.ledger.schema import fix_time_zone
 from worker.months import read_month
 from worker.proof.checking import check_statement

@@ -10,9 +10,9 @@ from worker.errors import Park
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MAX_ITEMS = 256
+_MAX_ITEMS = 128
 # One batch is written out or read back while PostgreSQL works on the others.
-_MOST_RUNNING = 3
+_MOST_RUNNING = 4
 
 
 class Batcher(Generic[Item, Result]):

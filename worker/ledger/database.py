@@ -37,10 +37,9 @@ _COMMON = """
 _PREPARE = f"""{_COMMON}
         -- A plan made while a table was small would go on scanning it as it grows.
         set_config('enable_seqscan', 'off', true),
-        -- A frozen worker must not hold ids that its successor is posting.
+        -- A frozen worker must not hold locks that its successor waits for.
         set_config('idle_in_transaction_session_timeout', '30s', true)
 """
-_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PREPARE}"
 _PREPARE_LONG = text(f"""{_COMMON}
         set_config('plan_cache_mode', 'force_custom_plan', true),
         set_config('work_mem', '32MB', true)
@@ -84,15 +83,8 @@ class Database:
         return await until_done("database", attempt)
 
     async def persist_directly(self, work: Callable[[Driver], Awaitable[T]]) -> T:
-        """As `persist`, for the posting path."""
-
-        async def committed(driver: Driver) -> T:
-            await driver.execute(_BEGIN)
-            result = await work(driver)
-            await driver.execute("COMMIT")
-            return result
-
-        return await until_done("database", lambda: self._directly(committed))
+        """As `persist`, for work that is a single statement, and so commits by itself."""
+        return await until_done("database", lambda: self._directly(work))
 
     async def fetch(self, query: str, *arguments: object) -> list[Any]:
         """One attempt at one short read. With no transaction, it takes a single round trip."""

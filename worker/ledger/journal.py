@@ -1,18 +1,15 @@
-"""Writing postings. Answers have a faster way in, which shares `insert_rows`."""
+"""Writing postings. Answers have a faster way in, in `posting`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Table, text
+from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from worker.ledger import tables
-from worker.ledger.database import Driver, driver_of
+from worker.ledger.database import driver_of
 from worker.records import Account, Act, Entry
-
-Row = tuple[Any, ...]
 
 _INSERT = text("""
     INSERT INTO postings (kind, month, earned_in, answer_id, corrects, reason)
@@ -54,33 +51,18 @@ async def write(connection: AsyncConnection, drafts: Sequence[Draft]) -> list[in
         return []
     columns = {name: [getattr(draft, name) for draft in drafts] for name in _FIELDS}
     ids = sorted(await connection.scalars(_INSERT, columns))
-    await insert_rows(await driver_of(connection), zip(ids, map(_rows_of, drafts), strict=True))
+    entries = [
+        (posting_id, *entry.account, entry.credits, entry.amount, entry.currency)
+        for posting_id, draft in zip(ids, drafts, strict=True)
+        for entry in draft.entries
+    ]
+    moves = [
+        (posting_id, position, draft.corrects, *giver, *taker)
+        for posting_id, draft in zip(ids, drafts, strict=True)
+        for position, giver, taker in draft.moves
+    ]
+    driver = await driver_of(connection)
+    for table, rows in (("entries", entries), ("moves", moves)):
+        if rows:
+            await driver.execute(f"INSERT INTO {table} SELECT * FROM unnest($1::{table}[])", rows)
     return ids
-
-
-async def insert_rows(
-    driver: Driver, postings: Iterable[tuple[int, Iterable[tuple[Table, Row]]]]
-) -> None:
-    """Each row is in its table's order of columns, less the posting's id."""
-    by_table: dict[Table, list[Row]] = {}
-    for posting_id, rows in postings:
-        for table, row in rows:
-            by_table.setdefault(table, []).append((posting_id, *row))
-    if by_table:
-        # One statement and one round trip, with an array of rows for each table.
-        inserts = (
-            f"_{n} AS (INSERT INTO {table.name} SELECT * FROM unnest(${n}::{table.name}[]))"
-            for n, table in enumerate(by_table, 1)
-        )
-        await driver.execute(f"WITH {', '.join(inserts)} SELECT", *by_table.values())
-
-
-def entry_rows(entries: Iterable[Entry]) -> Iterator[tuple[Table, Row]]:
-    for entry in entries:
-        yield tables.entries, (*entry.account, entry.credits, entry.amount, entry.currency)
-
-
-def _rows_of(draft: Draft) -> Iterator[tuple[Table, Row]]:
-    yield from entry_rows(draft.entries)
-    for position, giver, taker in draft.moves:
-        yield tables.moves, (position, draft.corrects, *giver, *taker)

@@ -1,17 +1,13 @@
 """Writing answers to the ledger, each exactly once."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from pydantic_core import to_json
-from sqlalchemy import Table
+import asyncpg
 
-from worker.ledger import tables
+from worker.errors import Conflict
 from worker.ledger.batcher import Batcher
 from worker.ledger.database import Database, Driver
-from worker.ledger.entries import entries_of
-from worker.ledger.journal import Row, entry_rows, insert_rows
+from worker.ledger.judgements import Posting, rows_of
 from worker.ledger.reading import find_answers
 from worker.months import month_of
 from worker.records import Credited
@@ -23,27 +19,12 @@ _NAMED_OTHERWISE = """
     SELECT id FROM unnest($1::text[]) AS id
     WHERE EXISTS (SELECT FROM content_ids WHERE content_id = id)
 """
-_OPEN_MONTHS = "SELECT month, open_month(month) FROM unnest($1::date[]) AS month"
-# The primary key of `answers` decides who posts an id. Ids are taken in sorted order, so two
-# workers with the same ids wait for each other and do not deadlock.
-_CLAIM = """
-    WITH claimed AS (
-        INSERT INTO answers SELECT * FROM unnest($1::answers[]) ORDER BY id
-        ON CONFLICT DO NOTHING
-        RETURNING id
-    )
-    INSERT INTO postings (kind, answer_id, month)
-    SELECT 'answer', id, month FROM unnest($2::text[], $3::date[]) AS dated (id, month)
-    WHERE (id IN (SELECT id FROM claimed)) IS TRUE  -- as a hashed subplan, never a nested loop
-    RETURNING answer_id, id,
-        EXISTS (SELECT FROM parked WHERE parked.answer_id = postings.answer_id AND erased OFFSET 0)
-"""
-
-
-class Posting(NamedTuple):
-    credited: Credited
-    event: bytes  # the bytes that `credited.content_hash` is the hash of
-    content_id: str | None = None
+_POST = "CALL post_answers($1, $2, $3, $4, $5, $6, $7, NULL)"  # of migration 0005
+# A log that is run as a file holds no keys, and would pay its answers a second time.
+_TWIN = (
+    "id: the same text is posted already, by another route and under another id;"
+    " if this is another answer, give it an id in its body"
+)
 
 
 class Poster:
@@ -59,11 +40,14 @@ class Poster:
     async def find(self, answer_id: str) -> Credited | None:
         return await self._lookups.submit(answer_id)
 
-    async def has_twin(self, answer_id: str, content_id: str) -> bool:
-        """Whether it would stand both under its hash and under a key. Two keys may share it."""
-        if answer_id == content_id:
-            return await self._contents.submit(content_id)
-        return await self.find(content_id) is not None
+    async def require_no_twin(self, answer_id: str, content_id: str) -> None:
+        """No text stands both under its hash and under a key. Two keys may share one.
+
+        `post` holds to this too. Asking first saves the judging.
+        """
+        lookups = self._contents if answer_id == content_id else self._lookups
+        if await lookups.submit(content_id):
+            raise Conflict(_TWIN)
 
     async def post(
         self, credited: Credited, event: bytes, content_id: str | None = None
@@ -100,49 +84,19 @@ class Poster:
 
 
 async def post(driver: Driver, batch: list[Posting], zone: ZoneInfo) -> dict[str, Credited]:
-    """Post the answers whose ids are new, and return those."""
+    """Post the answers whose ids are new, all or none, and return those. It is one statement."""
     firsts: dict[str, Posting] = {}
     for posting in batch:
         firsts.setdefault(posting.credited.answer_id, posting)
-    claimed = await _claim(driver, [posting.credited for posting in firsts.values()], zone)
-    await insert_rows(
-        driver,
-        # Text that was erased while its event was parked must not come back with a redelivery.
-        [(number, rows_of(firsts[id_], not erased)) for id_, (number, erased) in claimed.items()],
-    )
-    return {answer_id: firsts[answer_id].credited for answer_id in claimed}
-
-
-async def _claim(
-    driver: Driver, answers: list[Credited], zone: ZoneInfo
-) -> dict[str, tuple[int, bool]]:
-    """For each id that was new: its posting, and whether its text has been erased."""
-    months = [month_of(answer.occurred_at, zone) for answer in answers]
-    # A statement of its own: to wait for a closing inside the insert would hold up its seal.
-    open_months = dict(await driver.fetch(_OPEN_MONTHS, sorted(set(months))))
-    claimed = await driver.fetch(
-        _CLAIM,
-        [(a.answer_id, a.content_hash, a.occurred_at, a.revenue, a.currency) for a in answers],
-        [answer.answer_id for answer in answers],
-        [open_months[month] for month in months],
-    )
-    return {answer_id: (number, erased) for answer_id, number, erased in claimed}
-
-
-def rows_of(posting: Posting, with_text: bool = True) -> Iterator[tuple[Table, Row]]:
-    credited, split = posting.credited, posting.credited.split
-    judge, policy, usage = credited.judge, credited.policy, credited.usage
-    judged = (judge.name, judge.version, policy.unsupported, policy.corroboration, credited.weights)
-    spent = (usage.requests, usage.input_tokens, usage.output_tokens)
-    yield tables.attributions, (*judged, split.unsupported, *spent)
-    if posting.content_id not in (None, credited.answer_id):
-        yield tables.content_ids, (posting.content_id,)
-    if with_text:
-        texts = (to_json(credited.key_points), posting.event)
-        yield tables.answer_texts, (*texts, credited.occurred_at)
-    for position, source in enumerate(credited.contributions):
-        named = (position, source.source_id, source.url, source.digest, *source.account)
-        bounds = [bound for span in source.evidence for bound in span or (0, 0)]
-        earned = (split.credits[position], split.amounts[position])
-        yield tables.source_credits, (*named, source.player, source.scores, bounds, *earned)
-    yield from entry_rows(entries_of(credited))
+    answers = [posting.credited for posting in firsts.values()]
+    try:
+        posted = await driver.fetchval(
+            _POST,
+            [(a.answer_id, a.content_hash, a.occurred_at, a.revenue, a.currency) for a in answers],
+            [month_of(answer.occurred_at, zone) for answer in answers],
+            [posting.content_id for posting in firsts.values()],
+            *rows_of(firsts.values()),
+        )
+    except asyncpg.ExclusionViolationError:
+        raise Conflict(_TWIN) from None
+    return {answer_id: firsts[answer_id].credited for answer_id in posted}

@@ -10,8 +10,8 @@ from worker.errors import Refused
 from worker.ledger import tables
 from worker.ledger.balances import Balance
 from worker.ledger.database import driver_of
-from worker.ledger.journal import Draft, insert_rows, transfer, write
-from worker.ledger.posting import Posting, rows_of
+from worker.ledger.journal import Draft, transfer, write
+from worker.ledger.judgements import Posting, add_judgement
 from worker.ledger.reading import standing_posting
 from worker.months import month_of, month_text
 from worker.records import FUNDING, OPERATOR, UNEARNED, UNIT, Account, Act, Kind
@@ -108,7 +108,7 @@ async def replace_judgement(books: Books, replaced: int, posting: Posting, reaso
     month, earned_in = retraction.month, judged.earned_in
     new = Draft(Act.REJUDGEMENT, month, earned_in, (), (), judged.answer_id, replaced, reason)
     retracted, posting_id = await write(books.connection, [retraction, new])
-    await insert_rows(await driver_of(books.connection), [(posting_id, rows_of(posting))])
+    await add_judgement(await driver_of(books.connection), posting_id, posting)
 
     gains: Counter[Account] = Counter()
     for source, credits in zip(credited.contributions, credited.split.credits, strict=True):

@@ -54,4 +54,4 @@ __all__ = [
 ]
 
 # The newest migration. A process refuses a database that is at any other.
-REVISION = "0004"
+REVISION = "0005"
