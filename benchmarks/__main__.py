@@ -17,7 +17,7 @@ from benchmarks.rig import open_rig
 from benchmarks.scaling import scaling
 from benchmarks.throughput import throughput
 from worker.cli.output import print_table
-from worker.cli.process import spare_the_collector
+from worker.collector import spare_the_collector
 from worker.telemetry import configure_logs
 
 PARTS = {

@@ -17,7 +17,7 @@ from httpx_aiohttp import HttpxAiohttpClient
 
 from benchmarks.llm_server import completion
 from benchmarks.traffic import answer
-from worker.cli.process import spare_the_collector
+from worker.collector import spare_the_collector
 from worker.events.answer import AnswerEvent
 from worker.judge.llm.backend import Backend
 from worker.judge.llm.judge import LlmJudge

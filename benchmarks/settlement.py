@@ -22,7 +22,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from benchmarks.audit import print_audit_times
 from benchmarks.large_ledger import MONTH, PROVIDERS, build, post_answers, settings_at
 from worker.cli.output import print_table
-from worker.cli.process import spare_the_collector
+from worker.collector import spare_the_collector
 from worker.ledger.balances import balances
 from worker.ledger.database import Database
 from worker.settlement.statements import month_summary

@@ -30,14 +30,16 @@ async def open_topics(settings: Settings) -> AsyncIterator[Producer]:
 
 
 @asynccontextmanager
-async def open_pipeline(settings: Settings, database: Database) -> AsyncIterator[Pipeline]:
+async def open_pipeline(
+    settings: Settings, database: Database, *, lasting: bool = False
+) -> AsyncIterator[Pipeline]:
     await database.persist(lambda connection: schema.fix_time_zone(connection, settings.time_zone))
     failed = await database.persist(parking.failures_in_a_row)
     async with AsyncExitStack() as stack:
         publish = None
         if settings.kafka_bootstrap_servers:
             publish = (await stack.enter_async_context(open_topics(settings))).publish
-        judge = await stack.enter_async_context(open_judge(settings))
+        judge = await stack.enter_async_context(open_judge(settings, lasting=lasting))
         poster = Poster(database, settings.time_zone)
         stack.push_async_callback(poster.close)
         registry = LiveRegistry(database)
@@ -49,7 +51,7 @@ async def open_pipeline(settings: Settings, database: Database) -> AsyncIterator
 async def run_from_kafka(settings: Settings, database: Database) -> None:
     """Until cancelled, or until something that only the operator can mend."""
     async with AsyncExitStack() as stack:
-        pipeline = await stack.enter_async_context(open_pipeline(settings, database))
+        pipeline = await stack.enter_async_context(open_pipeline(settings, database, lasting=True))
         in_flight = InFlight(pipeline.handle, pipeline.capacity, settings.max_in_flight_bytes)
         IN_FLIGHT.set_function(in_flight.__len__)
         OLDEST_SECONDS.set_function(in_flight.oldest_age_s)

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -85,8 +86,9 @@ class Pipeline:
         return self._counted(started_at, Outcome("posted" if is_new else "duplicate", standing))
 
     async def preview(self, event: AnswerEvent, received_at: datetime) -> Credited:
-        # Asking for the registry takes a transaction, and a named provider comes before it.
-        owners = None if all(s.provider for s in event.sources) else self._registry.current
+        # Asking for the registry may take a query, and a named provider comes before it.
+        are_named = all(source.provider for source in event.sources)
+        owners = None if are_named else partial(self._registry.since, time.monotonic())
         return await attribute(event, self._judge, self._settings.policy, received_at, owners)
 
     def _counted(self, started_at: float, outcome: Outcome) -> Outcome:

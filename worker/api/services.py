@@ -24,7 +24,7 @@ class Services:
         self.settings = settings
         self.database = database
         self.body_bytes = 0  # of the requests under way
-        self._pipeline = Opening(lambda: open_pipeline(settings, database))
+        self._pipeline = Opening(lambda: open_pipeline(settings, database, lasting=True))
         self._producer = Opening(lambda: open_topics(settings))
         self._slots: asyncio.Semaphore | None = None
 

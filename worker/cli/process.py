@@ -1,7 +1,6 @@
 """What every command does around its work: settings, logs, signals and the exit code."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 import uvloop
 
 from worker.cli.output import complain, plain
+from worker.collector import spare_the_collector
 from worker.errors import Halt, Park, Refused, Retry
 from worker.settings import Settings, load_settings, unknown_names
 from worker.telemetry import configure_logs, log
@@ -42,13 +42,6 @@ def execute(work: Work, *, until_stopped: bool = False, caution: str | None = No
         advice = f"; {caution}" if caution and isinstance(fault, Retry) else ""
         complain(f"maxshapley: {plain(str(fault))}{advice}")
         sys.exit(FAILED if isinstance(fault, Refused) else HALTED)
-
-
-def spare_the_collector() -> None:
-    gc.freeze()  # what is imported stays
-    # The objects in flight rise and fall by a hundred thousand, and none of them is garbage.
-    gc.set_threshold(250_000, 20)
-    gc.enable()
 
 
 def on_ledger(

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from ada_url import URL, HostType
+from ada_url import normalize_url
 from publicsuffixlist import PublicSuffixList
 
 from worker.records import Account, Kind
@@ -15,6 +15,8 @@ UNIDENTIFIED = Account(Kind.UNIDENTIFIED)
 _MAX_HOST_CHARS = 253
 _LOGIN = re.compile(r"(https?://)[^/?\\]*@", re.IGNORECASE)
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+]*:(?!\d)")
+# The host and path of a URL in its normal form, unless the host is an IP address.
+_WEB_PAGE = re.compile(r"https?://(?:[^/@]*@)?+(?!(?:\d+\.){3}\d+[:/])([^/:\[]+)(?::\d+)?(/[^?#]*)")
 _MAX_PARAMETERS = 100
 _MAX_QUERY_CHARS = 4000
 
@@ -74,12 +76,12 @@ def page_of(address: str) -> Page | None:
     has_scheme = _SCHEME.match(address) is not None
     try:
         # Parsed as a browser does, so the domain that is paid is the one that a reader reaches.
-        url = URL(address if has_scheme else f"https://{address.removeprefix('//')}")
+        url = normalize_url(address if has_scheme else f"https://{address.removeprefix('//')}")
     except ValueError:
         return None
-    if url.protocol not in ("http:", "https:") or url.host_type != HostType.DEFAULT:
+    if not (parts := _WEB_PAGE.match(url)):
         return None
-    host, path = url.hostname.rstrip("."), url.pathname
+    host, path = parts[1].rstrip("."), parts[2]
     if len(host) > _MAX_HOST_CHARS or _REDIRECTORS.match(host + path):
         return None
     # Without a scheme, "report.pdf" is a file: only a listed suffix makes it a domain.

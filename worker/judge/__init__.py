@@ -18,12 +18,13 @@ class Judge(Protocol):
 
 
 @asynccontextmanager
-async def open_judge(settings: Settings) -> AsyncIterator[Judge]:
+async def open_judge(settings: Settings, *, lasting: bool = False) -> AsyncIterator[Judge]:
+    """A `lasting` one loads now what it might never need, so that no answer has to wait for it."""
     # Imported here because each is slow to load, and a process needs only one.
     if settings.llm_base_url:
         from worker.judge.llm import open_llm_judge
 
-        async with open_llm_judge(settings) as llm_judge:
+        async with open_llm_judge(settings, lasting) as llm_judge:
             yield llm_judge
     else:
         from worker.judge.local import open_local_judge

@@ -15,6 +15,7 @@ from contextlib import suppress
 
 import uvloop
 
+from worker.collector import spare_the_collector
 from worker.errors import Halt, Park
 from worker.ledger.database import Database
 from worker.settlement.sealing import is_all_sealed, seal
@@ -36,9 +37,10 @@ class Sealer:
         if await self._database.persist(is_all_sealed):
             return
         if not self._child:
-            # In a session of its own, so that Ctrl-C is the worker's alone.
+            # In a group of its own, so that Ctrl-C is the worker's alone. Not in a session of its
+            # own, to which Linux would give an equal share of a core, however nice it is.
             self._child = await asyncio.create_subprocess_exec(
-                sys.executable, "-Pm", __name__, stdin=PIPE, stdout=PIPE, start_new_session=True
+                sys.executable, "-Pm", __name__, stdin=PIPE, stdout=PIPE, preexec_fn=os.setpgrp
             )
             os.setpriority(os.PRIO_PROCESS, self._child.pid, os.nice(0) + _NICENESS)
         assert self._child.stdin
@@ -77,7 +79,9 @@ async def _serve() -> None:
     """Until the input ends, as it does at once if the worker is killed."""
 
     async def reply(url: str) -> None:
-        print(json.dumps(await _seal_at(url)), flush=True)
+        fault = await _seal_at(url)
+        with suppress(BrokenPipeError):  # the worker has just been killed
+            print(json.dumps(fault), flush=True)
 
     async with asyncio.TaskGroup() as replies:
         while line := await asyncio.to_thread(sys.stdin.readline):
@@ -87,4 +91,5 @@ async def _serve() -> None:
 
 if __name__ == "__main__":
     configure_logs("error")  # the worker tells of outages
+    spare_the_collector()
     uvloop.run(_serve())

@@ -123,6 +123,11 @@ class Screen:
         return set().union(*self._worths)
 
 
+def load_languages() -> None:
+    """Otherwise the first text that needs them holds up all answers for half a second."""
+    py3langid.classify("")
+
+
 def _best_pieces(worth: Worth, holders: dict[str, list[int]], count: int) -> list[int]:
     """Those that hold any of a claim's words, best first."""
     held = [0.0] * count
