@@ -13,7 +13,7 @@ from worker.pipeline import Pipeline
 from worker.records import Delivery
 from worker.retry import until_done
 from worker.settings import Settings
-from worker.settlement.providers import LiveRegistry
+from worker.settlement.live_registry import LiveRegistry
 from worker.settlement.upkeep import upkeep
 from worker.stream.cluster import ensure_topics
 from worker.stream.consumer import Consumer

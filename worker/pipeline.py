@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import Literal
 from weakref import WeakValueDictionary
 
@@ -23,7 +22,7 @@ from worker.ledger.database import Database
 from worker.ledger.posting import Poster
 from worker.records import Credited, Delivery
 from worker.settings import Settings
-from worker.settlement.providers import LiveRegistry
+from worker.settlement.live_registry import LiveRegistry
 from worker.telemetry import EVENT_SECONDS, EVENTS, log
 
 Publish = Callable[[Attribution], Awaitable[None]]
@@ -88,7 +87,7 @@ class Pipeline:
     async def preview(self, event: AnswerEvent, received_at: datetime) -> Credited:
         # Asking for the registry may take a query, and a named provider comes before it.
         are_named = all(source.provider for source in event.sources)
-        owners = None if are_named else partial(self._registry.since, time.monotonic())
+        owners = None if are_named else self._registry.for_later()
         return await attribute(event, self._judge, self._settings.policy, received_at, owners)
 
     def _counted(self, started_at: float, outcome: Outcome) -> Outcome:

@@ -15,7 +15,7 @@ from worker.records import Kind
 from worker.settings import Settings
 from worker.settlement.books import open_books
 from worker.settlement.corrections import holders, replace_judgement, require_unreversed
-from worker.settlement.providers import LiveRegistry
+from worker.settlement.live_registry import LiveRegistry
 
 
 async def rejudge(

@@ -21,8 +21,8 @@ from worker.settlement import closing, corrections, payouts
 from worker.settlement.books import open_books
 from worker.settlement.evidence import Evidence
 from worker.settlement.importing import import_providers
+from worker.settlement.live_registry import LiveRegistry
 from worker.settlement.money import money_text
-from worker.settlement.providers import LiveRegistry
 from worker.settlement.rendering import render
 from worker.settlement.statements import statement
 

@@ -1,8 +1,5 @@
 """The stored registry: providers, their matches, and holds."""
 
-import asyncio
-import math
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,18 +7,11 @@ from sqlalchemy import delete, exists, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from worker.credit.registry import Match, Registry
+from worker.credit.registry import Match
 from worker.errors import Refused
-from worker.ledger.batcher import Batcher
-from worker.ledger.database import Database
 from worker.ledger.tables import entries, matches, providers, registry_changes
 from worker.records import Account, Kind
-from worker.retry import until_done
 from worker.settlement.books import Books, checked_reason
-
-_VERSION = "SELECT max(id) FROM registry_changes"
-# So that a busy worker does not ask for each answer.
-_FRESH_S = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,41 +24,6 @@ class Provider:
     bic: str | None = None
     email: str | None = None
     hold: str | None = None  # why it is not paid
-
-
-class LiveRegistry:
-    """The registry as it stands. It is read again only when it has changed."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._version: int | None = None
-        self._registry = Registry([])
-        self._checked_at = -math.inf
-        self._checking = asyncio.Lock()
-        self._calls = Batcher(self._answer_all)
-
-    async def current(self) -> Registry:
-        return await self._calls.submit(None)
-
-    async def since(self, moment: float) -> Registry:
-        """As it stood after `moment` of the monotonic clock, and only just now."""
-        if self._checked_at > max(moment, time.monotonic() - _FRESH_S):
-            return self._registry
-        return await self.current()
-
-    async def close(self) -> None:
-        await self._calls.close()
-
-    async def _answer_all(self, calls: list[None]) -> list[Registry]:
-        # One at a time, or an older reading could replace a newer one.
-        async with self._checking:
-            began_at = time.monotonic()
-            [(version,)] = await until_done("database", lambda: self._database.fetch(_VERSION))
-            if version != self._version:
-                self._registry = Registry(await self._database.persist(all_matches))
-                self._version = version
-            self._checked_at = began_at
-        return [self._registry] * len(calls)
 
 
 async def all_matches(connection: AsyncConnection) -> list[Match]:
