@@ -2,6 +2,8 @@
 
 import asyncio
 
+import psutil
+
 from benchmarks.figures import Figure
 from benchmarks.rig import WORKER, Rig
 from benchmarks.traffic import answer
@@ -30,8 +32,14 @@ async def _peaks_mb(rig: Rig, backlog: int, counts: list[int]) -> list[float]:
         for count in counts:
             posting = asyncio.create_task(rig.until_posted(count, process))
             while not posting.done():
-                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
+                peak = max(peak, _resident_bytes(process))
                 await asyncio.sleep(0.05)
             await posting
             peaks.append(peak / 1e6)
     return peaks
+
+
+def _resident_bytes(worker: psutil.Process) -> int:
+    # Between its fork and its own program, a child shows all of the worker's pages as its own.
+    children = [child for child in worker.children() if child.cmdline() != worker.cmdline()]
+    return sum(process.memory_info().rss for process in (worker, *children))

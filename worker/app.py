@@ -33,6 +33,7 @@ async def open_topics(settings: Settings) -> AsyncIterator[Producer]:
 async def open_pipeline(
     settings: Settings, database: Database, *, lasting: bool = False
 ) -> AsyncIterator[Pipeline]:
+    """A `lasting` one starts now all that a short run may never need."""
     await database.persist(lambda connection: schema.fix_time_zone(connection, settings.time_zone))
     failed = await database.persist(parking.failures_in_a_row)
     async with AsyncExitStack() as stack:
@@ -44,7 +45,7 @@ async def open_pipeline(
         stack.push_async_callback(poster.close)
         registry = LiveRegistry(database)
         stack.push_async_callback(registry.close)
-        await stack.enter_async_context(upkeep(database, settings.text_retention_days))
+        await stack.enter_async_context(upkeep(database, settings.text_retention_days, lasting))
         yield Pipeline(settings, judge, database, poster, registry, publish, failed)
 
 

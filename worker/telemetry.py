@@ -24,7 +24,7 @@ LLM_REQUESTS = Counter("maxshapley_llm_requests", "Requests sent to the LLM.")
 LLM_TOKENS = Counter("maxshapley_llm_tokens", "Tokens, as the LLM counts them.", ["direction"])
 SEALED_AT = Gauge("maxshapley_sealed_at_seconds", "When this process last saw all sealed.")
 POSTING_BATCH = Histogram(
-    "maxshapley_posting_batch", "Answers in a transaction.", buckets=(1, 4, 16, 64, 128)
+    "maxshapley_posting_batch", "Answers in a transaction.", buckets=(1, 4, 16, 64, 256)
 )
 
 

@@ -40,6 +40,8 @@ def test_a_url_earns_for_its_registrable_domain(url, domain):
         "https://example-com.translate.goog/page",
         "https://co.uk/",
         "http://192.0.2.1/page",
+        "http://me@0xC0.0.513:8080",
+        "https://acme.org:pw@[2001:db8::1]/page",
         "http://localhost/",
         "s3://bucket.name/key",
         "file:///notes.txt",

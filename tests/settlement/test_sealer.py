@@ -1,5 +1,10 @@
 """Sealing in the worker's child process."""
 
+import asyncio
+import json
+import os
+import sys
+from asyncio.subprocess import PIPE
 from contextlib import suppress
 
 import psutil
@@ -50,6 +55,26 @@ async def test_a_child_starts_only_when_needed_and_one_that_dies_is_replaced(off
     await sealer.close()
     assert sealers() == []
     assert await office.faults() == []
+
+
+async def test_the_child_is_out_of_reach_of_ctrl_c_and_yields_to_the_worker(sealer):
+    child = await sealer.start()
+    assert os.getpgid(child.pid) == child.pid
+    assert os.getsid(child.pid) == os.getsid(0)
+    assert psutil.Process(child.pid).nice() > os.nice(0)
+
+
+async def test_a_child_that_cannot_reply_ends_quietly(office, database, sql):
+    await office.answer("1", "acme")
+    child = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "worker.settlement.sealer", stdin=PIPE, stdout=PIPE, stderr=PIPE
+    )
+    child._transport.get_pipe_transport(1).close()
+    child.stdin.write(f"{json.dumps(database.locate())}\n".encode())
+    await eventually(lambda: count(sql, "seals"))
+    await asyncio.sleep(0.5)
+    child.stdin.close()
+    assert (await child.stderr.read(), await child.wait()) == (b"", 0)
 
 
 async def test_the_childs_fault_reaches_the_worker(office, sealer, sql):

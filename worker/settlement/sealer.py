@@ -32,10 +32,8 @@ class Sealer:
         self._database = database
         self._child: Process | None = None
 
-    async def seal(self) -> None:
-        """Everything that was committed before this call. Raises Halt."""
-        if await self._database.persist(is_all_sealed):
-            return
+    async def start(self) -> Process:
+        """Else it starts when it is first needed, and the fork stalls a worker that is busy."""
         if not self._child:
             # In a group of its own, so that Ctrl-C is the worker's alone. Not in a session of its
             # own, to which Linux would give an equal share of a core, however nice it is.
@@ -43,12 +41,19 @@ class Sealer:
                 sys.executable, "-Pm", __name__, stdin=PIPE, stdout=PIPE, preexec_fn=os.setpgrp
             )
             os.setpriority(os.PRIO_PROCESS, self._child.pid, os.nice(0) + _NICENESS)
-        assert self._child.stdin
-        assert self._child.stdout
+        return self._child
+
+    async def seal(self) -> None:
+        """Everything that was committed before this call. Raises Halt."""
+        if await self._database.persist(is_all_sealed):
+            return
+        child = await self.start()
+        assert child.stdin
+        assert child.stdout
         url = await asyncio.to_thread(self._database.locate)
         with suppress(RuntimeError):  # it has ended, which the empty reply tells
-            self._child.stdin.write(f"{json.dumps(url)}\n".encode())
-        if not (reply := await self._child.stdout.readline()):
+            child.stdin.write(f"{json.dumps(url)}\n".encode())
+        if not (reply := await child.stdout.readline()):
             await self.close()
             raise Halt("the sealing process ended; another will take its place")
         if fault := json.loads(reply):

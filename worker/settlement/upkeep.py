@@ -26,7 +26,9 @@ async def erase_expired(database: Database, retention_days: float) -> Counter[st
 
 
 @asynccontextmanager
-async def upkeep(database: Database, retention_days: float | None) -> AsyncIterator[None]:
+async def upkeep(
+    database: Database, retention_days: float | None, lasting: bool
+) -> AsyncIterator[None]:
     """In the background. If the body ends by itself, once more after it."""
 
     async def once(seal_all: Callable[[], Awaitable[object]]) -> None:
@@ -47,6 +49,8 @@ async def upkeep(database: Database, retention_days: float | None) -> AsyncItera
                 log.error("upkeep failed", cause=cause)
 
     sealer = Sealer(database)
+    if lasting:
+        await sealer.start()
     task = asyncio.create_task(often())
     try:
         yield

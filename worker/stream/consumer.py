@@ -25,6 +25,7 @@ from worker.settings import Settings
 from worker.stream import cluster
 from worker.stream.batches import Unread, guard_batches
 from worker.stream.flight import InFlight
+from worker.stream.gathering import gather_fetches
 from worker.stream.watermark import Watermark
 from worker.telemetry import LAG, log
 
@@ -138,6 +139,7 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
             for partition, records in batches.items():
                 for record in records:
                     self._take(partition, record.offset, _delivery(record))
+            gather_fetches(self._client, sum(map(len, batches.values())) > 1)
 
     def _take(self, partition: TopicPartition, offset: int, delivery: Delivery) -> None:
         mark = self._marks[partition]
