@@ -35,7 +35,9 @@ CREATE PROCEDURE add_judgements(
     SELECT numbers[posting_id], key_points, event, occurred_at FROM unnest(new_texts) AS texts
     WHERE numbers[posting_id] IS NOT NULL AND NOT EXISTS (
         SELECT FROM parked WHERE erased AND answer_id = (
-            SELECT answer_id FROM postings WHERE id = numbers[texts.posting_id] AND kind = 'answer'
+            -- With the kind as a condition, a plan could read all of `answer_is_posted_once`.
+            SELECT CASE kind WHEN 'answer' THEN answer_id END
+            FROM postings WHERE id = numbers[texts.posting_id]
         ) OFFSET 0
     );
 
@@ -51,7 +53,9 @@ CREATE PROCEDURE add_judgements(
 END $$
 """
 
-# `months` and `contents` go with `new_answers` by place. `posted` names the ids that were new.
+# `months` and `contents` go with `new_answers` by place. `posted` names the ids that this call
+# posted. Any other stands already, or is a twin: its text stands under its hash and it has a key,
+# or the other way round.
 POST_ANSWERS = """
 CREATE PROCEDURE post_answers(
     new_answers answers[], months date[], contents text[],
@@ -61,7 +65,8 @@ CREATE PROCEDURE post_answers(
 DECLARE
     wanted date[];
     opened date[];
-    numbers bigint[];  -- each answer's posting; null if its id was not new
+    numbers bigint[];  -- each answer's posting; null if it is left out
+    twins text[] := '{}';
     has_contents boolean := cardinality(array_remove(contents, NULL)) > 0;
 BEGIN
     -- Each statement below must see what was committed while it waited for a lock.
@@ -85,11 +90,22 @@ BEGIN
     IF has_contents THEN
         PERFORM pg_advisory_xact_lock(1835104371, key)
         FROM (SELECT DISTINCT hashtext(unnest(contents)) AS key ORDER BY 1) AS named;
+        SELECT coalesce(array_agg(id), '{}') INTO twins FROM (
+            SELECT id, content, CASE
+                WHEN EXISTS (SELECT FROM answers WHERE id = content OFFSET 0) THEN true
+                WHEN EXISTS (SELECT FROM content_ids WHERE content_id = content OFFSET 0) THEN false
+                ELSE first_value(id = content) OVER (PARTITION BY content ORDER BY ordinality)
+            END AS stands_by_hash
+            FROM unnest(new_answers) WITH ORDINALITY AS given,
+                LATERAL (SELECT contents[ordinality] AS content) AS its
+            WHERE content IS NOT NULL
+                AND NOT EXISTS (SELECT FROM answers WHERE id = given.id OFFSET 0)
+        ) AS routed WHERE (id = content) <> stands_by_hash;
     END IF;
 
     -- The primary key of `answers` decides who posts an id.
     WITH claimed AS (
-        INSERT INTO answers SELECT * FROM unnest(new_answers) ORDER BY id
+        INSERT INTO answers SELECT * FROM unnest(new_answers) WHERE id <> ALL(twins) ORDER BY id
         ON CONFLICT DO NOTHING RETURNING id
     ), numbered AS (
         INSERT INTO postings (kind, answer_id, month)
@@ -108,14 +124,6 @@ BEGIN
         INSERT INTO content_ids
         SELECT numbers[ordinality], contents[ordinality] FROM unnest(new_answers) WITH ORDINALITY
         WHERE numbers[ordinality] IS NOT NULL AND contents[ordinality] <> id;
-        IF EXISTS (
-            SELECT FROM unnest(contents, numbers) AS given (content, number)
-            WHERE number IS NOT NULL
-                AND EXISTS (SELECT FROM answers WHERE id = content OFFSET 0)
-                AND EXISTS (SELECT FROM content_ids WHERE content_id = content OFFSET 0)
-        ) THEN
-            RAISE exclusion_violation USING MESSAGE = 'a text stands under its hash and a key';
-        END IF;
     END IF;
 END $$
 """

@@ -16,8 +16,9 @@ from worker.ledger.judgements import Posting
 from worker.ledger.posting import Poster, post
 from worker.records import Policy
 
+ZONE = ZoneInfo("UTC")
 WAITING = """
-    SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database
+    SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE datname = current_database() AND NOT granted
 """
 
@@ -30,7 +31,7 @@ async def credited(settings):
 
 @pytest.fixture
 def poster(database):
-    return Poster(database, ZoneInfo("UTC"))
+    return Poster(database, ZONE)
 
 
 async def test_what_is_posted_is_read_back_whole(poster, credited):
@@ -136,7 +137,7 @@ async def test_a_text_that_comes_by_two_routes_at_once_is_paid_once(
 ):
     first, second = (Posting(replace(credited, answer_id=id_), b"{}", "hash") for id_ in ids)
     async with database.transaction() as connection:
-        await post(await driver_of(connection), [first], ZoneInfo("UTC"))
+        await post(await driver_of(connection), [first], ZONE)
         later = asyncio.create_task(poster.post(*second))
         await eventually(lambda: sql.fetchval(WAITING))
     with pytest.raises(Conflict, match="by another route"):
@@ -154,6 +155,60 @@ async def test_in_one_batch_the_first_route_of_a_text_stands(poster, credited, s
     )
     assert [r.answer_id for r in results if not isinstance(r, Conflict)] == paid
     assert sum((await earned(sql)).values()) == len(paid)
+
+
+async def test_twins_are_left_out_of_a_batch_that_posts_the_rest(database, credited):
+    def by(id_, content):
+        return Posting(replace(credited, answer_id=id_), b"{}", content)
+
+    async def posted(*batch):
+        return set(await database.persist_directly(lambda db: post(db, list(batch), ZONE)))
+
+    assert await posted(by("key", "one"), by("two", "two")) == {"key", "two"}
+    # A key that is taken by other content does not decide the route of its text.
+    rest = [by("key", "three"), by("three", "three"), by("plain", None), by("again", "one")]
+    assert await posted(by("one", "one"), by("b", "two"), *rest) == {"three", "plain", "again"}
+
+
+@pytest.mark.parametrize("shared", ["id", "content"])
+async def test_batches_in_opposite_orders_do_not_deadlock(database, credited, sql, shared):
+    def batch(worker, names):
+        if shared == "id":
+            return [Posting(replace(credited, answer_id=name), b"{}") for name in names]
+        return [Posting(replace(credited, answer_id=worker + name), b"{}", name) for name in names]
+
+    async def posted(postings):
+        async with database.transaction() as connection:  # which does not try again
+            return await post(await driver_of(connection), postings, ZONE)
+
+    async with database.transaction() as connection:
+        # In the order given, each would take its first and wait for this one.
+        await post(await driver_of(connection), batch("0", "b"), ZONE)
+        both = asyncio.gather(posted(batch("1", "abc")), posted(batch("2", "cba")))
+        await eventually(lambda: sql.fetchval(f"SELECT ({WAITING}) = 2"))
+    assert sum(map(len, await both)) == (2 if shared == "id" else 6)
+
+
+@pytest.mark.parametrize("content", [None, "hash"])
+async def test_a_plan_made_for_an_empty_ledger_does_not_read_it_whole_as_it_grows(
+    database, credited, sql, content
+):
+    await sql.execute("VACUUM ANALYZE")
+    batches = [
+        [
+            Posting(replace(credited, answer_id=name), b"{}", content and content + name)
+            for name in (f"{batch}-{n}" for n in range(32))
+        ]
+        for batch in range(12)
+    ]
+    async with database.transaction() as connection:
+        for batch in batches:
+            await post(await driver_of(connection), batch, ZONE)
+        read = await connection.exec_driver_sql("""
+            SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+            WHERE relnamespace = 'public'::regnamespace
+        """)
+    assert 384 <= read.scalar() <= 10 * 384
 
 
 async def test_each_row_of_a_batch_goes_to_its_own_answer(office, sql):

@@ -118,8 +118,8 @@ class Database:
                 try:
                     result = await work(driver)
                 except BaseException:
-                    # This rolls back, and leaves a server that has failed over. It also cancels
-                    # a statement that waits for a lock, which a cut connection would not.
+                    # This leaves a server that has failed over, and cancels a statement that
+                    # waits for a lock. If the server never hears of it, the work may yet commit.
                     with suppress(Exception):
                         await driver.close(timeout=_CLOSE_TIMEOUT_S)
                     raise

@@ -2,8 +2,6 @@
 
 from zoneinfo import ZoneInfo
 
-import asyncpg
-
 from worker.errors import Conflict
 from worker.ledger.batcher import Batcher
 from worker.ledger.database import Database, Driver
@@ -41,7 +39,7 @@ class Poster:
         return await self._lookups.submit(answer_id)
 
     async def require_no_twin(self, answer_id: str, content_id: str) -> None:
-        """No text stands both under its hash and under a key. Two keys may share one.
+        """No text may stand both under its hash and under a key. Two keys may share one.
 
         `post` holds to this too. Asking first saves the judging.
         """
@@ -53,7 +51,9 @@ class Poster:
         self, credited: Credited, event: bytes, content_id: str | None = None
     ) -> Credited:
         """What stands under the id once this returns: `credited` itself, or an earlier answer."""
-        return await self._postings.submit(Posting(credited, event, content_id))
+        if standing := await self._postings.submit(Posting(credited, event, content_id)):
+            return standing
+        raise Conflict(_TWIN)
 
     async def close(self) -> None:
         await self._lookups.close()
@@ -72,31 +72,28 @@ class Poster:
         found = await self._read(known)
         return [found.get(answer_id) for answer_id in ids]
 
-    async def _post_all(self, batch: list[Posting]) -> list[Credited]:
+    async def _post_all(self, batch: list[Posting]) -> list[Credited | None]:
         POSTING_BATCH.observe(len(batch))
         standing = await self._database.persist_directly(lambda db: post(db, batch, self._zone))
         ids = [posting.credited.answer_id for posting in batch]
         standing |= await self._read([answer_id for answer_id in ids if answer_id not in standing])
-        return [standing[answer_id] for answer_id in ids]
+        return [standing.get(answer_id) for answer_id in ids]
 
     async def _read(self, ids: list[str]) -> dict[str, Credited]:
         return await self._database.persist(lambda db: find_answers(db, ids)) if ids else {}
 
 
 async def post(driver: Driver, batch: list[Posting], zone: ZoneInfo) -> dict[str, Credited]:
-    """Post the answers whose ids are new, all or none, and return those. It is one statement."""
+    """Post the answers whose ids are new and that are no twins, in one statement. Returns those."""
     firsts: dict[str, Posting] = {}
     for posting in batch:
         firsts.setdefault(posting.credited.answer_id, posting)
     answers = [posting.credited for posting in firsts.values()]
-    try:
-        posted = await driver.fetchval(
-            _POST,
-            [(a.answer_id, a.content_hash, a.occurred_at, a.revenue, a.currency) for a in answers],
-            [month_of(answer.occurred_at, zone) for answer in answers],
-            [posting.content_id for posting in firsts.values()],
-            *rows_of(firsts.values()),
-        )
-    except asyncpg.ExclusionViolationError:
-        raise Conflict(_TWIN) from None
+    posted = await driver.fetchval(
+        _POST,
+        [(a.answer_id, a.content_hash, a.occurred_at, a.revenue, a.currency) for a in answers],
+        [month_of(answer.occurred_at, zone) for answer in answers],
+        [posting.content_id for posting in firsts.values()],
+        *rows_of(firsts.values()),
+    )
     return {answer_id: firsts[answer_id].credited for answer_id in posted}

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from worker.errors import Halt, Park
@@ -50,7 +50,8 @@ async def upkeep(
 
     sealer = Sealer(database)
     if lasting:
-        await sealer.start()
+        with suppress(OSError):  # the first round tries again, and tells of it
+            await sealer.start()
     task = asyncio.create_task(often())
     try:
         yield
