@@ -57,7 +57,7 @@ async def main(answers: int, way: str) -> None:
         await asyncio.gather(*(send(waiting) for _ in range(settings.llm_max_concurrency)))
 
     async with (
-        Transport(str(url)) as transport,
+        Transport() as transport,
         HttpxAiohttpClient(limits=httpx.Limits(max_connections=None), timeout=None) as client,
     ):
         await send_all(bodies[: settings.llm_max_concurrency])  # opens the connections

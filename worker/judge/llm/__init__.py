@@ -15,5 +15,5 @@ from worker.settings import Settings
 async def open_llm_judge(settings: Settings, lasting: bool) -> AsyncIterator[LlmJudge]:
     if lasting and settings.llm_screen:
         await asyncio.to_thread(load_languages)
-    async with Transport(str(settings.llm_base_url)) as transport:
+    async with Transport() as transport:
         yield LlmJudge(Backend(transport, settings), settings)

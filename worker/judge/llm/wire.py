@@ -5,6 +5,7 @@ from typing import cast
 
 import aiohttp
 import httpx
+from aiohttp.http import HttpProcessingError
 
 from worker.errors import Halt, Retry
 from worker.judge.llm.faults import Unusable, connection_fault
@@ -43,7 +44,7 @@ async def exchange(
                 await stream.aclose()
     except TimeoutError:
         raise Retry(f"the LLM server took more than {timeout_s:g} s") from None
-    except (httpx.RequestError, aiohttp.ClientError) as error:
+    except (httpx.RequestError, aiohttp.ClientError, HttpProcessingError) as error:
         raise connection_fault(error.__cause__ or error, request.url.host) from None
     return response, body
 
