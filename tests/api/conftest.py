@@ -23,6 +23,10 @@ JANUARY = date(2026, 1, 1)
 ODD_ID = "shop/7#a?b%2F"
 
 
+def table(items, *columns):
+    return [tuple(item[column] for column in columns) for item in items]
+
+
 class Api:
     def __init__(self, client, database):
         self.client, self.database, self.tokens = client, database, {}

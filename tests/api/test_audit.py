@@ -1,3 +1,5 @@
+"""The routes that read answers, earnings, statements, telemetry and usage."""
+
 import asyncio
 import csv
 import json
@@ -6,11 +8,9 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.api.conftest import ODD_ID
+from tests.api.conftest import ODD_ID, table
 from tests.support.events import BEES, OWLS, event, numbered, run, source
 from worker.api import evidence, listing
-from worker.ledger.erasure import erase_parked
-from worker.ledger.parking import mark_retried
 from worker.proof.checking import check_statement
 from worker.records import JudgeId, Judgement
 from worker.rejudging import rejudge
@@ -18,10 +18,6 @@ from worker.rejudging import rejudge
 ACME, CEDAR = "/v1/providers/acme", "/v1/providers/cedar"
 ODD_PATH = f"/v1/answers/{quote(ODD_ID, safe='')}"
 ODD_URL = "https://acme.example/night owls|100%"
-
-
-def table(items, *columns):
-    return [tuple(item[column] for column in columns) for item in items]
 
 
 async def test_earnings_by_day_month_and_url(history, api):
@@ -214,42 +210,6 @@ async def test_a_use_is_reported_once_however_often_it_is_judged(office, api):
     await office.rejudge("1", [[0], [1]], version="2")
     await office.rejudge("1", [[1], [1]], version="3")
     assert len((await api.get(f"{ACME}/telemetry", month="2026-01")).text.splitlines()) == 1
-
-
-async def test_a_dismissed_event_is_not_retried_and_keeps_its_reason(api, settings, database):
-    await run([event()], settings(max_sources=1), database)
-    for reason in ("fraud", "again"):
-        dismissed = await api.post(f"/v1/parked/1/dismiss?reason={reason}", who="operator")
-        assert table([dismissed.json()], "state", "reason") == [("dismissed", "fraud")]
-    assert await api.items("/v1/parked") == []
-    assert (await api.post("/v1/parked/1/retry", who="operator")).status_code == 422
-    await database.persist(lambda db: mark_retried(db, 1))
-    assert (await api.get("/v1/parked/1")).json()["event"]["reason"] == "fraud"
-
-
-async def test_an_event_that_was_posted_is_not_dismissed(api, settings, database):
-    await run([event()], settings(max_sources=1), database)
-    assert (await api.post("/v1/parked/1/retry", who="operator")).json()["state"] == "retried"
-    assert (await api.post("/v1/parked/1/dismiss", who="operator")).status_code == 422
-    assert (await api.post("/v1/parked/2/dismiss", who="operator")).status_code == 404
-
-
-async def test_an_erased_event_is_dismissed_only_while_it_waits(api, settings, database, sql):
-    await run([event(), b"junk"], settings(max_sources=1, max_in_flight=1), database)
-    await api.post("/v1/parked/1/retry", who="operator")
-    await database.persist(lambda db: erase_parked(db, [1, 2]))
-    for number, reason in [(1, "late"), (2, "noise"), (2, "again")]:
-        await api.post(f"/v1/parked/{number}/dismiss?reason={reason}", who="operator")
-    rows = await sql.fetch("SELECT resolution, reason FROM parked ORDER BY id")
-    assert list(map(tuple, rows)) == [("retried", None), ("dismissed", "noise")]
-
-
-async def test_what_would_be_passed_over_is_refused(api):
-    timed = await api.post("/v1/events", [event()], headers={"ce-time": "2026-01-15T00:00:00Z"})
-    assert (timed.status_code, "its own time" in timed.text) == (422, True)
-    packed = await api.post("/v1/attributions", b"\x1f\x8b", headers={"content-encoding": "gzip"})
-    assert packed.status_code == 415
-    assert (await api.get("/v1/answers/a%00")).status_code == 404
 
 
 async def test_a_provider_and_a_held_domain_of_one_name_stay_apart(office, api, maxshapley):

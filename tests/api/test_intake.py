@@ -58,6 +58,14 @@ async def test_a_bad_request_names_its_cause_and_stores_nothing(serve, sql):
     assert (await count(sql, "answers"), await count(sql, "parked")) == (0, 0)
 
 
+async def test_what_would_be_passed_over_is_refused(api):
+    timed = await api.post("/v1/events", [event()], headers={"ce-time": "2026-01-15T00:00:00Z"})
+    assert (timed.status_code, "its own time" in timed.text) == (422, True)
+    packed = await api.post("/v1/attributions", b"\x1f\x8b", headers={"content-encoding": "gzip"})
+    assert packed.status_code == 415
+    assert (await api.get("/v1/answers/a%00")).status_code == 404
+
+
 async def test_a_run_of_failed_events_is_parked_and_halts_nothing(serve, llm, sql):
     api = await serve(max_failures_in_a_row=1)
     llm.script = lambda asked: asked.completion("prose") if "number" in asked.data else None

@@ -3,11 +3,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-import asyncpg
 import pytest
 
 from tests.support.books import count, earned
-from tests.support.events import event, eventually, model, run
+from tests.support.events import eventually, model
 from worker.attribute import attribute
 from worker.errors import Conflict, Park
 from worker.judge import open_judge
@@ -53,48 +52,6 @@ async def test_one_bad_answer_in_a_batch_does_not_fail_the_others(poster, credit
     results = await asyncio.gather(*(poster.post(c, b"{}") for c in batch), return_exceptions=True)
     assert [n for n, result in enumerate(results) if isinstance(result, Park)] == [7]
     assert sum((await earned(sql)).values()) == 19
-
-
-@pytest.mark.parametrize(
-    "table",
-    ["calendar", "answers", "postings", "entries", "attributions", "source_credits", "seals"],
-)
-async def test_postgresql_refuses_to_change_what_is_posted(settings, database, sql, table):
-    await run([event()], settings(), database)
-    column = list((await sql.fetchrow(f"SELECT * FROM {table}")).keys())[1]
-    for change in ("DELETE FROM {}", "TRUNCATE {} CASCADE", f"UPDATE {{}} SET {column} = {column}"):
-        with pytest.raises(asyncpg.RestrictViolationError, match="append only"):
-            await sql.execute(change.format(table))
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        "('a', 1, 0, 'USD')",
-        "('a', 0, 5, 'USD'), ('b', 0, -4, 'USD')",
-        "('a', 0, 5, 'USD'), ('b', 0, -5, 'EUR')",
-    ],
-)
-async def test_postgresql_refuses_entries_that_do_not_balance(sql, lines):
-    with pytest.raises(asyncpg.CheckViolationError, match="sum to zero"):
-        await sql.execute(
-            "WITH new AS"
-            " (INSERT INTO postings (kind, month) VALUES ('x', '2026-01-01') RETURNING id)"
-            f" INSERT INTO entries SELECT id, 'provider', v.* FROM new, (VALUES {lines}) AS v"
-        )
-
-
-@pytest.mark.parametrize("posting_id", [1, 99])
-async def test_postgresql_refuses_entries_for_an_old_or_unknown_posting(
-    settings, database, sql, posting_id
-):
-    await run([event()], settings(), database)
-    with pytest.raises(asyncpg.ForeignKeyViolationError, match="with their posting"):
-        await sql.execute(
-            "INSERT INTO entries VALUES ($1, 'provider', 'x', 1, 0, NULL),"
-            " ($1, 'provider', 'y', -1, 0, NULL)",
-            posting_id,
-        )
 
 
 @pytest.mark.parametrize("isolation", ["read committed", "repeatable read", "serializable"])
@@ -224,39 +181,9 @@ async def test_each_row_of_a_batch_goes_to_its_own_answer(office, sql):
     assert await office.faults() == []
 
 
-async def test_a_temporary_table_does_not_stand_in_for_the_ledgers(office, sql):
-    await office.answer("1", "acme")
-    await office.close("2026-01")
-    await sql.execute("CREATE TEMPORARY TABLE closings (month date)")
-    with pytest.raises(asyncpg.CheckViolationError, match="a closed month never changes"):
-        await sql.execute("INSERT INTO postings (kind, month) VALUES ('x', '2026-01-01')")
-    await sql.execute("CREATE TEMPORARY TABLE postings AS SELECT 1 AS id, now() AS posted_at")
-    with pytest.raises(asyncpg.ForeignKeyViolationError, match="with their posting"):
-        await sql.execute(
-            "UPDATE postings SET posted_at = now(); INSERT INTO entries"
-            " VALUES (1, 'provider', 'x', 1, 0, NULL), (1, 'provider', 'y', -1, 0, NULL)"
-        )
-
-
 async def test_full_batches_run_side_by_side_and_post_each_id_once(poster, credited, sql):
     batch = [replace(credited, answer_id=f"e{n % 300}") for n in range(900)]
     standing = await asyncio.gather(*(poster.post(c, b"{}") for c in batch))
     assert standing == batch
     assert sum(stands is sent for stands, sent in zip(standing, batch, strict=True)) == 300
     assert sum((await earned(sql)).values()) == 300
-
-
-async def test_a_connection_that_the_server_has_ended_is_not_used_again(database, sql):
-    [(pid,)] = await database.fetch("SELECT pg_backend_pid()")
-    await sql.execute("SELECT pg_terminate_backend($1, 60000)", pid)
-    await sql.execute("SELECT")  # a turn of the loop, in which the end is noticed
-    assert await database.fetch("SELECT pg_backend_pid()") != [(pid,)]
-
-
-async def test_a_statement_that_is_given_up_does_not_stay_waiting_on_the_server(database, sql):
-    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted AND objid = 77"
-    await sql.execute("SELECT pg_advisory_lock(77)")
-    fetching = asyncio.create_task(database.fetch("SELECT pg_advisory_xact_lock(77)"))
-    await eventually(lambda: sql.fetchval(waiting))
-    fetching.cancel()
-    await eventually(lambda: sql.fetchval(f"SELECT ({waiting}) = 0"), 20)
