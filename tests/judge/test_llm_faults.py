@@ -10,7 +10,10 @@ from tests.support.events import OWLS, model, source
 from tests.support.llm_stub import LlmStub, error
 from worker.errors import Failed, Halt
 from worker.judge import open_judge
+from worker.judge.llm.backend import Backend
 from worker.judge.llm.faults import retry_after_s
+from worker.judge.llm.prompts import PROBE
+from worker.records import Usage
 
 FOUR_POINTS = " ".join(f"Owls hunt {when}." for when in ("early", "late", "alone", "mice"))
 EVENT = model(answer=FOUR_POINTS, sources=[source("a", FOUR_POINTS)])
@@ -116,6 +119,7 @@ PASSING = {
     "rate limit": lambda _: error(429, {"error": {"code": "rate_limit_exceeded"}}),
     "quota per minute": lambda _: error(429, [{"error": {"quotaId": "RequestsPerMinute"}}]),
     "wrapped": lambda _: error(200, {"error": {"message": "upstream", "code": 502}}),
+    "long error page": lambda _: error(503, " " * 2**21),
     "hang up": hang_up,
     "trickle": trickle,
 }
@@ -181,6 +185,17 @@ async def test_a_server_that_echoes_the_request_puts_no_text_in_the_message(llm,
     with pytest.raises(Halt) as raised:
         await scores(settings())
     assert "Owls" not in str(raised.value)
+
+
+async def test_the_base_url_keeps_its_escapes_and_its_query(settings):
+    def refuse(request):
+        paths.append(request.url.raw_path)
+        return httpx.Response(402)
+
+    paths, chosen = [], settings(llm_base_url="http://127.0.0.1/a%2Fb%3F/v1/?version=1")
+    with pytest.raises(Halt):
+        await Backend(httpx.MockTransport(refuse), chosen).ask(PROBE, str, Usage())
+    assert paths == [b"/a%2Fb%3F/v1/chat/completions?version=1"]
 
 
 async def test_a_server_that_does_not_speak_tls_halts(llm, settings):

@@ -3,14 +3,19 @@
 import asyncio
 import random
 import re
+import socket
 import ssl
+import struct
+import traceback
 from contextlib import AsyncExitStack, suppress
 
 import httpx
+import psutil
 import pytest
 import trustme
 
 from worker.errors import Halt, Retry
+from worker.judge.llm.proxies import proxy_for
 from worker.judge.llm.transport import Transport
 from worker.judge.llm.wire import HEADERS, exchange, request_of
 
@@ -27,6 +32,7 @@ class Server:
     def __init__(self, respond):
         self.respond = respond
         self.heads, self.writers = [], []
+        self.tunnel_status = 200
 
     async def serve(self, reader, writer):
         self.writers.append(writer)
@@ -35,7 +41,9 @@ class Server:
                 head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
                 self.heads.append(head)
                 if head.startswith("connect"):
-                    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                    writer.write(b"HTTP/1.1 %d X\r\n\r\n" % self.tunnel_status)
+                    if self.tunnel_status != 200:
+                        break
                     await writer.start_tls(self.tunnel_tls)
                     continue
                 [length] = re.findall(r"\ncontent-length: (\d+)\r", head)
@@ -137,6 +145,41 @@ async def test_a_broken_reply_is_a_passing_fault(start, reply):
         assert await post(transport, server.url, b"again") == b"again"
 
 
+@pytest.mark.parametrize("framing", ["length", "chunks", "to the end"])
+async def test_a_reset_spoils_only_a_reply_that_states_no_length(start, framing):
+    async def respond(_, writer):
+        writer.write(FRAMINGS[framing])
+        await head_is_read.wait()
+        at_once = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+        writer.transport.abort()
+
+    class Slow(Transport):
+        async def handle_async_request(self, request):
+            response = await super().handle_async_request(request)
+            head_is_read.set()
+            await asyncio.sleep(0.1)
+            return response
+
+    server, head_is_read = await start(respond), asyncio.Event()
+    async with Slow() as transport:
+        if framing == "to the end":
+            with pytest.raises(Retry, match="cannot reach"):
+                await post(transport, server.url, b"?")
+        else:
+            assert await post(transport, server.url, b"?") == b"owls"
+
+
+async def test_a_request_that_is_never_read_does_not_keep_its_socket():
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        url, process = f"http://127.0.0.1:{deaf.getsockname()[1]}", psutil.Process()
+        async with Transport() as transport:
+            with pytest.raises(Retry, match="took more than"):
+                await post(transport, url, bytes(2**25), timeout_s=0.3)
+            await asyncio.sleep(0)
+            assert deaf.getsockname() not in [each.raddr for each in process.net_connections()]
+
+
 async def test_what_a_server_says_unasked_is_not_the_next_reply(start):
     server = await start()
     async with Transport() as transport:
@@ -181,6 +224,45 @@ async def test_a_certificate_must_be_trusted(start, tls, monkeypatch, tmp_path):
     async with Transport() as transport:
         with pytest.raises(Halt, match="no TLS"):
             await post(transport, server.url, b"owls")
+
+
+async def test_a_missing_file_of_authorities_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none.pem"))
+    with pytest.raises(Halt, match="SSL_CERT_FILE"):
+        Transport()
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["socks5://{}", "u:SECRET/x@{}", "u:SECRET#x@{}", "u:1/SECRET@{}", "u:SECRET€@{}", "http://"],
+)
+async def test_a_proxy_that_cannot_be_used_is_the_operators_fault(start, monkeypatch, form):
+    server = await start()
+    monkeypatch.setenv("ALL_PROXY", form.format(server.address))
+    async with Transport() as transport:
+        with pytest.raises(Halt, match="ALL_PROXY must be") as raised:
+            await post(transport, server.url, b"?")
+    assert "SECRET" not in "".join(traceback.format_exception(raised.value))
+    assert not server.writers
+
+
+@pytest.mark.parametrize(("status", "fault"), [(407, Halt), (403, Halt), (503, Retry)])
+async def test_a_tunnel_that_is_refused_gives_the_status(start, monkeypatch, status, fault):
+    proxy = await start()
+    proxy.tunnel_status = status
+    monkeypatch.setenv("HTTPS_PROXY", proxy.address)
+    async with Transport() as transport:
+        with pytest.raises(fault, match=f"the proxy answered HTTP {status}"):
+            await post(transport, f"https://{proxy.address}", b"?")
+
+
+@pytest.mark.parametrize("exempt", ["::1", "[::1]", "[::1]:8000", "*"])
+def test_an_ipv6_address_can_be_exempt_from_the_proxy(monkeypatch, exempt):
+    url = httpx.URL("http://[::1]:8000/v1")
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:3128/")
+    assert proxy_for(url).port == 3128
+    monkeypatch.setenv("NO_PROXY", exempt)
+    assert proxy_for(url) is None
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])

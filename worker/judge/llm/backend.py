@@ -38,7 +38,8 @@ class Backend:
         self._dialect = DIALECTS[settings.llm_api or "openai"]
         self._key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
         base = httpx.URL(str(settings.llm_base_url))
-        self._url = base.copy_with(path=self._dialect.url(base.path.rstrip("/")))
+        path = base.raw_path.decode().partition("?")[0]  # with its escapes
+        self._url = base.copy_with(path=self._dialect.url(path.rstrip("/")))
         self._headers = httpx.Headers(HEADERS | self._dialect.headers(self._key))
         self.options: dict[str, Any] = {
             "model": settings.llm_model,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+import aiohttp
 import httpx
 
 from worker.errors import Failed, Halt, Retry
@@ -68,6 +69,10 @@ def fault_of(status: int, headers: httpx.Headers, text: str) -> Exception:
 def connection_fault(error: BaseException, host: str) -> Exception:
     if isinstance(error, ssl.SSLCertVerificationError) or "WRONG_VERSION_NUMBER" in str(error):
         return Halt(f"no TLS with the LLM server; check MAXSHAPLEY_LLM_BASE_URL: {error}")
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        cause = f"the proxy answered HTTP {error.status} when asked for the LLM server at {host}"
+        is_denied = error.status in (401, 403, 407)
+        return Halt(f"{cause}; check HTTPS_PROXY and NO_PROXY") if is_denied else Retry(cause)
     return Retry(f"cannot reach the LLM server at {host} ({type(error).__name__})")
 
 

@@ -7,12 +7,17 @@ that requests leave in bunches and their replies return in bunches.
 
 from collections.abc import AsyncIterator
 from functools import cached_property, lru_cache
-from urllib.request import getproxies, proxy_bypass
+from typing import cast
 
 import aiohttp
 import httpx
 import yarl
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
+from aiohttp.http import RawResponseMessage
+
+from worker.errors import Halt
+from worker.judge.llm.proxies import proxy_for
 
 _READ_HEADERS = (b"retry-after", b"retry-after-ms", b"content-encoding")
 _NO_DEADLINE = aiohttp.ClientTimeout()
@@ -24,7 +29,10 @@ class Transport(httpx.AsyncBaseTransport):
     """It has no deadline and no bound on requests: the backend holds those."""
 
     def __init__(self) -> None:
-        tls = httpx.create_ssl_context()
+        try:
+            tls = httpx.create_ssl_context()
+        except OSError as error:
+            raise Halt(f"cannot read the authorities in SSL_CERT_FILE: {error}") from None
         self._pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=30, ssl=tls)
         self._route = lru_cache(_Route)
 
@@ -32,8 +40,8 @@ class Transport(httpx.AsyncBaseTransport):
         """The response has only the headers that are ever read."""
         route = self._route(request.method, str(request.url), *request.headers.raw)
         connection = await self._pool.connect(route.request, [], _NO_DEADLINE)
+        replies, socket = connection.protocol, connection.transport
         try:
-            replies, socket = connection.protocol, connection.transport
             # What a server said unasked, while the connection lay idle, is no reply to this.
             if replies is None or replies.should_close or socket is None or socket.is_closing():
                 raise aiohttp.ServerDisconnectedError
@@ -45,10 +53,13 @@ class Transport(httpx.AsyncBaseTransport):
                 reply, body = await replies.read()
         except BaseException:
             # Its reply may yet come, and would be taken for the next request's.
+            if replies is not None:
+                replies.abort()  # or it would stay open until a deaf server has read the request
             connection.close()
             raise
         headers = [pair for pair in reply.raw_headers if pair[0].lower() in _READ_HEADERS]
-        return httpx.Response(reply.code, headers=headers or None, stream=_Body(body, connection))
+        stream = _Body(reply, body, connection)
+        return httpx.Response(reply.code, headers=headers or None, stream=stream)
 
     async def aclose(self) -> None:
         await self._pool.close()
@@ -62,7 +73,7 @@ class _Route:
             method,
             yarl.URL(url, encoded=True),
             headers=[(name.decode(), value.decode()) for name, value in headers],
-            proxy=_proxy_for(httpx.URL(url)),
+            proxy=proxy_for(httpx.URL(url)),
         )
 
     @cached_property
@@ -77,22 +88,24 @@ class _Route:
 
 
 class _Body(httpx.AsyncByteStream):
-    def __init__(self, body: aiohttp.StreamReader, connection: Connection) -> None:
+    def __init__(
+        self, reply: RawResponseMessage, body: aiohttp.StreamReader, connection: Connection
+    ) -> None:
+        self._reply = reply
         self._body = body
         self._connection = connection
 
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self._body.iter_any()
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while chunk := await self._body.readany():
+            yield chunk
+        # A body of no stated length ends with its connection. The parser takes a reset for that.
+        fault = cast(ResponseHandler, self._connection.protocol).exception()
+        if isinstance(fault, aiohttp.ClientOSError) and not self._has_length():
+            raise fault
+
+    def _has_length(self) -> bool:
+        return self._reply.chunked or "content-length" in self._reply.headers
 
     async def aclose(self) -> None:
         """The pool keeps the connection only if all of the reply has come."""
         self._connection.release()
-
-
-def _proxy_for(url: httpx.URL) -> yarl.URL | None:
-    """From the environment, once. aiohttp would look it up in a thread for each request."""
-    proxies = getproxies()
-    address = proxies.get(url.scheme) or proxies.get("all")
-    if not address or proxy_bypass(url.netloc.decode()):
-        return None
-    return yarl.URL(address if "://" in address else f"http://{address}")

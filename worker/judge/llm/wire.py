@@ -39,7 +39,9 @@ async def exchange(
                 async for chunk in stream:
                     body += chunk
                     if len(body) > _MAX_REPLY_BYTES:
-                        raise Unusable("the reply is over 1 MiB")
+                        if response.is_success:
+                            raise Unusable("the reply is over 1 MiB")
+                        break  # an error's status says whose fault it is
             finally:
                 await stream.aclose()
     except TimeoutError:
