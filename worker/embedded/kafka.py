@@ -41,6 +41,8 @@ class Kafka(SharedServer):
             "controller.listener.names": "CONTROLLER",
             "listeners": f"PLAINTEXT://{broker},CONTROLLER://{controller}",
             "log.dirs": "data",
+            # With one copy, a record that is confirmed must be on disk.
+            "log.flush.interval.messages": 1,
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": 0,
             "offsets.topic.num.partitions": 1,
