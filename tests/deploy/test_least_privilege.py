@@ -69,13 +69,7 @@ async def test_answers_flow_where_no_process_may_create_a_topic_or_owns_a_table(
 ):
     admin = settings(kafka_bootstrap_servers=strict_kafka.address(), kafka_partitions=2)
     await allow(admin)
-    variables.update(
-        kafka_bootstrap_servers=f"127.0.0.1:{strict_kafka.secure_port}",
-        kafka_security_protocol="SASL_SSL",
-        kafka_ssl_ca_file=strict_kafka.ca_file,
-        kafka_sasl_username="run",
-        kafka_sasl_password=PASSWORD,
-    )
+    variables.update(strict_kafka.login("run"))
     with pytest.raises(Halt, match=r"maxshapley\.answers is missing or hidden, and cannot be"):
         await ensure_topics(settings())
     await create_missing(admin, all_topics(admin))

@@ -11,6 +11,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from tests.deploy.commands import run_all
+from tests.support.books import connected
 from tests.support.events import eventually, numbered
 from tests.support.office import Office
 from tests.support.topics import admin_of, committed, has_committed, produce
@@ -58,9 +59,8 @@ async def test_a_restored_ledger_verifies_and_gets_back_what_was_posted_since(
     await work_until(worker, 8)
     async with office_of(operator) as office:
         balances = await office.balances()
-    admin = await asyncpg.connect(ledger.admin_url)
-    await admin.execute(f"DROP DATABASE {ledger.name} WITH (FORCE)")
-    await admin.close()
+    async with connected(ledger.admin_url) as admin:
+        await admin.execute(f"DROP DATABASE {ledger.name} WITH (FORCE)")
 
     ledger.create()
     ledger.tool(
@@ -87,10 +87,9 @@ async def test_a_restored_ledger_verifies_and_gets_back_what_was_posted_since(
         await office.close("2026-02")
         audit = await verify(office.database, head)
     assert (audit.answers, audit.faults) == (8, [])
-    sql = await asyncpg.connect(ledger.url())
-    with pytest.raises(asyncpg.RestrictViolationError, match="append only"):
-        await sql.execute("DELETE FROM entries")
-    await sql.close()
+    async with connected(ledger.url()) as sql:
+        with pytest.raises(asyncpg.RestrictViolationError, match="append only"):
+            await sql.execute("DELETE FROM entries")
 
 
 async def test_a_rewind_never_skips_and_tells_of_what_kafka_has_deleted(topics, settings):

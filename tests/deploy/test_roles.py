@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import asyncpg
@@ -10,6 +9,7 @@ import pytest
 
 from tests.deploy.commands import run_all
 from tests.deploy.conftest import DUTIES
+from tests.support.books import connected
 from tests.support.events import BEES, OWLS, event, source, write_lines
 from worker.errors import Halt
 from worker.ledger.roles import grant
@@ -22,15 +22,6 @@ REWRITABLE = {
     "operator": SUMS | {"answer_texts", "parked", "providers", "matches", "pools", "tokens"},
     "auditor": set(),
 }
-
-
-@asynccontextmanager
-async def connected(url):
-    connection = await asyncpg.connect(url)
-    try:
-        yield connection
-    finally:
-        await connection.close()
 
 
 async def tables_with(sql, role, privileges):

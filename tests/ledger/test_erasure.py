@@ -2,15 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.books import everything
 from tests.support.events import event, numbered, run
 from worker.errors import Refused
 from worker.ledger.erasure import erase_answers
-from worker.ledger.tables import metadata
-
-
-async def everything(sql):
-    rows = [row for table in metadata.tables for row in await sql.fetch(f"SELECT * FROM {table}")]
-    return str([list(row) for row in rows])
 
 
 async def test_an_answers_text_goes_from_every_table_and_all_else_holds(

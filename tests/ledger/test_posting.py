@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.books import count, earned
+from tests.support.books import AWAITED_LOCKS, count, earned, has
 from tests.support.events import eventually, model
 from worker.attribute import attribute
 from worker.errors import Conflict, Park
@@ -16,10 +16,6 @@ from worker.ledger.posting import Poster, post
 from worker.records import Policy
 
 ZONE = ZoneInfo("UTC")
-WAITING = """
-    SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE datname = current_database() AND NOT granted
-"""
 
 
 @pytest.fixture
@@ -96,7 +92,7 @@ async def test_a_text_that_comes_by_two_routes_at_once_is_paid_once(
     async with database.transaction() as connection:
         await post(await driver_of(connection), [first], ZONE)
         later = asyncio.create_task(poster.post(*second))
-        await eventually(lambda: sql.fetchval(WAITING))
+        await eventually(lambda: has(sql, AWAITED_LOCKS, 1))
     with pytest.raises(Conflict, match="by another route"):
         await later
     assert await sql.fetch("SELECT id FROM answers") == [(ids[0],)]
@@ -142,7 +138,7 @@ async def test_batches_in_opposite_orders_do_not_deadlock(database, credited, sq
         # In the order given, each would take its first and wait for this one.
         await post(await driver_of(connection), batch("0", "b"), ZONE)
         both = asyncio.gather(posted(batch("1", "abc")), posted(batch("2", "cba")))
-        await eventually(lambda: sql.fetchval(f"SELECT ({WAITING}) = 2"))
+        await eventually(lambda: has(sql, AWAITED_LOCKS, 2))
     assert sum(map(len, await both)) == (2 if shared == "id" else 6)
 
 

@@ -5,16 +5,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import CheckConstraint
 
+from tests.support.books import AWAITED_LOCKS
 from tests.support.events import eventually
 from worker.errors import Halt
 from worker.ledger import schema
 from worker.ledger.database import Database
 from worker.ledger.tables import REVISION, metadata
 from worker.storage import open_database
-
-WAITING = """
-    SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'
-"""
 
 
 async def test_the_migrations_make_the_declared_tables(database, sql):
@@ -63,7 +60,7 @@ async def test_a_migration_waits_for_one_that_is_under_way(empty_database):
     async with database.transaction() as first:
         await schema.migrate(first)
         later = asyncio.create_task(second())
-        await eventually(lambda: database.fetch(WAITING))
+        await eventually(lambda: database.fetch(f"SELECT FROM {AWAITED_LOCKS}"))
     await later
     assert [row[0] for row in await database.fetch("TABLE alembic_version")] == [REVISION]
     await database.close()

@@ -3,9 +3,9 @@
 from base64 import b64decode
 from pathlib import Path
 
-import asyncpg
 from alembic import command
 
+from tests.support.books import connected
 from tests.support.events import event, run
 from tests.support.office import Office
 from worker.app import retry_parked
@@ -24,10 +24,9 @@ async def restore(url, revision, monkeypatch, variant=""):
         async with database.transaction() as connection:
             await schema.migrate(connection)
     await database.close()
-    sql = await asyncpg.connect(url)
     rows = Path(__file__).with_name(f"revision_{revision}{variant}.sql").read_text()
-    await sql.execute(f"SET session_replication_role = replica; {rows}")
-    await sql.close()
+    async with connected(url) as sql:
+        await sql.execute(f"SET session_replication_role = replica; {rows}")
 
 
 async def test_a_ledger_of_revision_0001_can_be_settled(

@@ -4,8 +4,7 @@ import httpx
 from aiokafka import AIOKafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.live.traffic import encoded
-from tests.support.events import eventually
+from tests.support.events import as_bytes, eventually
 from worker.embedded.kafka import free_ports
 
 
@@ -39,6 +38,6 @@ async def put(settings, topic, items):
     async with AIOKafkaProducer(bootstrap_servers=settings.kafka_bootstrap_servers) as producer:
         for item in items:
             if isinstance(item, dict):
-                await producer.send(topic, encoded(item), item["id"].encode())
+                await producer.send(topic, as_bytes(item), item["id"].encode())
             else:
                 await producer.send(topic, item, b"\xff")

@@ -16,7 +16,7 @@ from schemas.generate import FOLDER
 from tests.live.running import Live, put
 from tests.live.traffic import result
 from tests.support.events import OWLS, event, eventually
-from tests.support.secured_kafka import PASSWORD, USER
+from tests.support.secured_kafka import PASSWORD
 from tests.support.topics import admin_of, committed, produce
 from worker.events.alert import Alert
 from worker.stream.alerts import recent_alerts
@@ -65,11 +65,7 @@ async def test_alerts_and_counts_outlast_a_kill_and_a_handover(
     jump = window(1, acme=0.75, birch=0.25)
     first = Live(
         maxshapley,
-        kafka_bootstrap_servers=f"127.0.0.1:{kafka.secure_port}",
-        kafka_security_protocol="sasl_ssl",
-        kafka_ssl_ca_file=kafka.ca_file,
-        kafka_sasl_username=USER,
-        kafka_sasl_password=PASSWORD,
+        **kafka.login(),
         kafka_session_timeout_s=10,  # the group waits this long after the kill
         log_level="debug",
     )

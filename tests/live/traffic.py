@@ -1,6 +1,5 @@
 """Results and observations for tests. `python -m tests.live.traffic` measures the alert rules."""
 
-import json
 import random
 from datetime import UTC, datetime
 from itertools import accumulate, count
@@ -23,10 +22,6 @@ def result(id, window=0, unsupported=0.0, **shares):
         "unsupported": unsupported,
         "redistributed": 0.0,
     }
-
-
-def encoded(item):
-    return json.dumps(item).encode()
 
 
 class Traffic:

@@ -27,6 +27,16 @@ class SecuredKafka(Kafka):
             + certificate.cert_chain_pems[0].bytes()
         )
 
+    def login(self, user=USER):
+        """The settings that reach the second listener."""
+        return {
+            "kafka_bootstrap_servers": f"127.0.0.1:{self.secure_port}",
+            "kafka_security_protocol": "sasl_ssl",
+            "kafka_ssl_ca_file": self.ca_file,
+            "kafka_sasl_username": user,
+            "kafka_sasl_password": PASSWORD,
+        }
+
     def properties(self):
         plain = super().properties()
         module = "org.apache.kafka.common.security.plain.PlainLoginModule"
