@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 from tests.console.conftest import Visitor
 from worker.access import Role, authenticate, create_token, revoke_token
 from worker.console import login_link
@@ -18,8 +20,7 @@ async def test_a_session_is_new_hashed_and_ends_with_its_token(app, database, sq
     )
     assert secret != before
     (stored,) = await sql.fetch("SELECT hash FROM sessions")
-    assert len(stored["hash"]) == 32
-    assert stored["hash"] not in secret.encode()
+    assert stored["hash"] == sha256(f"cookie {secret}".encode()).digest()
     assert (await browser.get()).status == 200
     async with database.transaction() as connection:
         await revoke_token(connection, token)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.books import everything
 from tests.support.events import numbered, run
 from worker.audit import verify
 
@@ -47,9 +48,9 @@ async def test_invented_entries_are_found(database, sql):
 
 
 async def test_users_text_can_be_deleted_and_the_money_holds(settings, database, sql):
+    assert "Owl" in await everything(sql)
     await sql.execute("RESET session_replication_role; DELETE FROM answer_texts")
-    for table in ("answers", "postings", "entries", "attributions", "source_credits"):
-        assert "Owl" not in str(await sql.fetch(f"SELECT {table}::text FROM {table}"))
+    assert "Owl" not in await everything(sql)
     audit = await verify(database)
     assert (audit.answers, audit.entries, audit.faults) == (3, 9, [])
     assert await run([numbered(1)], settings(), database) == {"duplicate": 1}

@@ -1,15 +1,16 @@
 import asyncio
 from datetime import UTC, date, datetime
+from unittest.mock import AsyncMock
 from zoneinfo import ZoneInfo
 
 import asyncpg
 import pytest
 
-from tests.support.books import count
-from tests.support.events import event, run
+from tests.support.books import AWAITED_LOCKS, count, has
+from tests.support.events import event, eventually, run
 from tests.support.office import Office
 from worker.embedded.kafka import free_ports
-from worker.errors import Refused, Retry
+from worker.errors import Failed, Refused, Retry
 from worker.ledger import parking
 from worker.ledger.database import driver_of
 from worker.ledger.posting import post
@@ -45,7 +46,7 @@ async def test_closings_at_once_split_the_pool_once(office):
 async def test_a_close_that_fails_at_its_last_step_leaves_nothing(office, sql):
     await office.answer("1", "acme", revenue=None)
     await sql.execute("ALTER TABLE statements ADD CONSTRAINT broken CHECK (false)")
-    with pytest.raises(Exception, match="the database refused"):
+    with pytest.raises(Failed, match="the database refused"):
         await office.close("2026-01", "100 USD")
     assert (await office.money(), await count(sql, "closings")) == ({}, 0)
     await sql.execute("ALTER TABLE statements DROP CONSTRAINT broken")
@@ -98,7 +99,7 @@ async def test_a_late_answer_posts_to_the_earliest_open_month_and_keeps_its_time
         await sql.execute("INSERT INTO postings (kind, month) VALUES ('export', '2026-02-01')")
 
 
-async def test_a_month_is_that_of_the_ledgers_zone(settings, database, tmp_path, sql):
+async def test_a_month_is_that_of_the_ledgers_zone(settings, database, tmp_path):
     office = Office(settings(time_zone=ZoneInfo("America/Los_Angeles")), database, tmp_path)
     await office.register("old,Old,site.com,,2026-01-31")
     await office.answer("last", "site.com/", at="2026-02-01T07:59:59Z", revenue=None)
@@ -130,7 +131,7 @@ async def test_only_force_closes_while_kafka_is_down(settings, database, tmp_pat
         await office.statement("2025-12", "acme")
 
 
-async def test_a_close_waits_for_an_answer_that_is_being_posted(office, database, sql):
+async def test_a_close_waits_for_an_answer_that_is_being_posted(office, database):
     await office.answer("1", "acme", revenue=None)
     slow = await office.judged("2", "birch", revenue=None)
     async with database.transaction() as connection:
@@ -138,6 +139,21 @@ async def test_a_close_waits_for_an_answer_that_is_being_posted(office, database
         closing = asyncio.create_task(office.close("2026-01", "10 USD"))
         await office.answer("3", "cedar", at=FEBRUARY, revenue=None)
         assert not (await asyncio.wait([closing], timeout=0.5))[0]
+    await closing
+    assert await office.money() == {"acme": "5", "birch": "5"}
+
+
+async def test_a_close_waits_for_a_posting_that_began_after_its_first_seal(
+    office, database, sql, monkeypatch
+):
+    # That seal waits for every posting that is under way, and would hide the month's lock.
+    monkeypatch.setattr("worker.closing.seal", AsyncMock())
+    await office.answer("1", "acme", revenue=None)
+    slow = await office.judged("2", "birch", revenue=None)
+    async with database.transaction() as connection:
+        await post(await driver_of(connection), [slow], ZoneInfo("UTC"))
+        closing = asyncio.create_task(office.close("2026-01", "10 USD"))
+        await eventually(lambda: has(sql, AWAITED_LOCKS, 1))
     await closing
     assert await office.money() == {"acme": "5", "birch": "5"}
 
