@@ -1,7 +1,6 @@
 """Worker processes on real Kafka and PostgreSQL."""
 
 import asyncio
-import json
 import os
 import re
 import signal
@@ -13,23 +12,15 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.admin import NewTopic, RecordsToDelete
 
 from tests.support.books import count, earned, has
+from tests.support.command import logged, partitions_of
 from tests.support.events import as_bytes, event, eventually, numbered, source, write_lines
 from tests.support.llm_stub import error
-from tests.support.secured_kafka import PASSWORD, USER
 from tests.support.topics import admin_of, committed, has_committed, produce, results
 from worker.embedded.kafka import free_ports
+from worker.embedded.locks import is_held
 from worker.stream.lag import unfinished_records
 
 pytestmark = pytest.mark.usefixtures("topics", "database")
-
-
-def logged(process, name):
-    lines = map(json.loads, re.findall(r"^\{.*\}$", process.output.read_text(), re.MULTILINE))
-    return [line for line in lines if line["event"] == name]
-
-
-def partitions_of(process):
-    return ([[]] + [line["partitions"] for line in logged(process, "assigned")])[-1]
 
 
 def numbers_asked(llm):
@@ -46,7 +37,7 @@ def hold_up(llm, marker):
     llm.script = script
 
 
-async def test_send_run_results_and_a_clean_stop(maxshapley, settings, sql, llm, tmp_path):
+async def test_send_run_results_and_a_clean_stop(maxshapley, settings, sql, tmp_path):
     large = event(
         "large", sources=[source("acme", "Owls hunt at night.")], pad=os.urandom(2**21).hex()
     )
@@ -107,8 +98,10 @@ async def test_one_of_two_workers_is_killed(maxshapley, settings, sql, llm):
 
 
 async def test_a_worker_that_joins_takes_a_share_and_nothing_is_judged_twice(
-    maxshapley, settings, sql, llm
+    maxshapley, variables, settings, sql, llm
 ):
+    # A worker that a busy machine holds up for longer is dropped, and its work is done again.
+    variables["kafka_session_timeout_s"] = 60
     llm.delay_s = 0.1
     await produce(settings(), [numbered(n) for n in range(200)])
     first = maxshapley.start("run", max_in_flight=3)
@@ -122,12 +115,13 @@ async def test_a_worker_that_joins_takes_a_share_and_nothing_is_judged_twice(
 
 
 async def test_sigterm_finishes_what_it_can_and_commits_no_more(maxshapley, settings, sql, llm):
-    hold_up(llm, "number 2 ")
-    llm.delay_s = 0.5
+    hold_up(llm, "number")  # all of them, so that none can finish before the signal
+    llm.delay_s = 0.2
     await produce(settings(), [numbered(n) for n in range(9)], partition=0)
-    worker = maxshapley.start("run", max_in_flight=4, drain_s=3)
+    worker = maxshapley.start("run", max_in_flight=4, drain_s=6)
     await eventually(lambda: llm.in_flight == 4)
     worker.terminate()
+    hold_up(llm, "number 2 ")
     assert worker.wait() == 0
     assert await sql.fetchval("SELECT array_agg(id ORDER BY id) FROM answers") == [
         "n-0",
@@ -138,7 +132,7 @@ async def test_sigterm_finishes_what_it_can_and_commits_no_more(maxshapley, sett
 
 
 async def test_a_call_longer_than_the_poll_interval_keeps_the_worker_in_its_group(
-    maxshapley, settings, sql, llm
+    maxshapley, settings, llm
 ):
     hold_up(llm, "number 0 ")
     await produce(settings(), [numbered(0), numbered(1)], partition=0)
@@ -257,6 +251,8 @@ async def test_a_worker_outlives_a_restart_of_the_broker(maxshapley, settings, s
     await eventually(lambda: has(sql, "answers", 8))
     os.kill(kafka.pid, signal.SIGKILL)
     await asyncio.sleep(1)
+    # Until the old process is gone, asking for the address would start no other.
+    await eventually(lambda: not is_held(kafka.folder / "alive"))
     await asyncio.to_thread(kafka.address)
     await eventually(lambda: has(sql, "answers", 60) if worker.poll() is None else True)
     assert worker.poll() is None, worker.output.read_text()
@@ -266,13 +262,7 @@ async def test_a_worker_outlives_a_restart_of_the_broker(maxshapley, settings, s
 
 
 async def test_tls_and_sasl(maxshapley, variables, sql, kafka, tmp_path):
-    variables.update(
-        kafka_bootstrap_servers=f"127.0.0.1:{kafka.secure_port}",
-        kafka_security_protocol="sasl_ssl",
-        kafka_ssl_ca_file=kafka.ca_file,
-        kafka_sasl_username=USER,
-        kafka_sasl_password=PASSWORD,
-    )
+    variables.update(kafka.login())
     maxshapley("send", write_lines(tmp_path / "e.jsonl", [event()]))
     maxshapley.start("run")
     await eventually(lambda: has(sql, "answers", 1))

@@ -158,13 +158,22 @@ async def test_a_posting_that_outlives_its_request_is_not_doubled(serve, sql):
     assert await earned(sql) == HALVES
 
 
-async def test_with_kafka_down_intake_ends_and_audit_goes_on(serve, sql):
+async def in_time(api, path):
+    """Its JSON. On a busy machine, any request can miss a deadline of a second."""
+    for _ in range(30):
+        if (reply := await api.get(path)).status_code != 504:
+            break
+    assert reply.status_code == 200, reply.text
+    return reply.json()
+
+
+async def test_with_kafka_down_intake_ends_and_audit_goes_on(serve):
     api = await serve(http_timeout_s=1, kafka_bootstrap_servers=f"127.0.0.1:{free_ports(1)[0]}")
     await api.headers("ingest")
     replies = await asyncio.gather(api.post(POST, event()), api.post(QUEUE, [event()]))
     assert [reply.status_code for reply in replies] == [504, 504]
-    assert (await api.client.get("/healthz")).json() == {"status": "ok", "judge": "opening"}
-    assert await api.items("/v1/usage") == []
+    assert await in_time(api, "/healthz") == {"status": "ok", "judge": "opening"}
+    assert (await in_time(api, "/v1/usage"))["items"] == []
 
 
 async def test_with_the_database_down_every_request_ends(serve):

@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 
 from tests.support.books import count, earned, has
+from tests.support.command import partitions_of
 from tests.support.events import OWLS, event, eventually, numbered
 from tests.support.topics import produce
-from tests.test_worker import partitions_of
 from worker.errors import Refused
 from worker.stream.lag import unfinished_records
 

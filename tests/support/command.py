@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -49,3 +50,12 @@ class Command:
                 process.wait(60)
             finally:
                 process.kill()
+
+
+def logged(process, name):
+    lines = map(json.loads, re.findall(r"^\{.*\}$", process.output.read_text(), re.MULTILINE))
+    return [line for line in lines if line["event"] == name]
+
+
+def partitions_of(process):
+    return ([[]] + [line["partitions"] for line in logged(process, "assigned")])[-1]
