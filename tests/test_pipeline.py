@@ -219,9 +219,7 @@ async def test_lost_connections_are_waited_out(settings, database, sql):
 
 
 @pytest.mark.parametrize("first", ["key", "file"])
-async def test_a_row_with_no_id_is_not_paid_again_by_another_route(
-    settings, database, sql, llm, first
-):
+async def test_a_row_with_no_id_is_not_paid_again_by_another_route(settings, database, llm, first):
     row = {"user_input": "Why?", "response": OWLS, "retrieved_contexts": [OWLS]}
     routes = {"key": (("key", "k1"),), "file": (ID_FROM_CONTENT,)}
     async with open_pipeline(settings(), database) as pipeline:

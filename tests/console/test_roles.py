@@ -59,7 +59,7 @@ async def test_every_route_with_every_role(app, visitor, office):
 
 
 @pytest.mark.usefixtures("posted")
-async def test_every_form_is_refused_unless_it_comes_from_the_console(visitor, sql, llm):
+async def test_every_form_is_refused_unless_it_comes_from_the_console(visitor, llm):
     operator, other = await visitor("operator"), await visitor("operator")
     llm.asked.clear()
     for route, (parameters, _) in ROUTES.items():

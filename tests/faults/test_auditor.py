@@ -116,7 +116,7 @@ def test_a_sound_run_has_no_finding(evidence):
 
 
 @pytest.mark.parametrize(("check", "spoil"), SPOILERS)
-def test_a_spoilt_run_has(evidence, check, spoil):
+def test_a_spoilt_run_has_the_finding_of_its_check(evidence, check, spoil):
     spoil(evidence)
     assert check in audit(evidence)
 
