@@ -19,7 +19,7 @@ _PLAIN_TRIALS = [
     *product([32, 64, 96, 128, 192, 256, 384], ["no-keepalive"]),
 ]
 _QUICK_PLAIN_TRIALS = [(96, "no-keepalive")]
-_ROUNDS = 3
+_LEADERS, _ROUNDS = 4, 3
 
 
 class Load(NamedTuple):
@@ -58,13 +58,16 @@ async def throughput(rig: Rig, quick: bool) -> list[Figure]:
         return 1000 * float(await rig.output("benchmarks.bare", 1000 if quick else 3000, way))
 
     trials = _QUICK_PLAIN_TRIALS if quick else _PLAIN_TRIALS
-    tried = {trial: await plain(trial, 6) for trial in trials}
-    best = max(tried, key=tried.__getitem__)
+    tried = {trial: [await plain(trial, 6)] for trial in trials}
+    # A slow spell can spoil one short trial, so the leaders get two more each.
+    for trial in [] if quick else sorted(tried, key=tried.__getitem__)[-_LEADERS:] * 2:
+        tried[trial].append(await plain(trial, 6))
+    best = max(tried, key=lambda trial: max(tried[trial]))
     # In turns, so that a slow spell of the machine falls on each alike.
     rounds = [
         (
             *await full_load(rig, quick),
-            (tried[best] if quick else await plain(best, 20)).per_second,
+            (tried[best][0] if quick else await plain(best, 20)).per_second,
             await bare_ms("ours"),
             await bare_ms("client"),
         )
