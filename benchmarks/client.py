@@ -59,7 +59,7 @@ async def timed(client: aiohttp.ClientSession, path: str, body: bytes | None = N
 
 
 async def audit_paths(client: aiohttp.ClientSession, providers: list[str]) -> list[str]:
-    """Every kind of audit query and console page, on a ledger whose month is closed."""
+    """The audit queries and console pages that read a closed month, downloads aside."""
     found = ["/v1/usage", "/v1/parked", "/console/", "/console/parked", "/console/playground"]
     found += ["/console/providers", f"/console/answers?month={MONTH}"]
     for provider in providers:

@@ -121,6 +121,6 @@ def measure(one: Example, scales: dict[Role, Scale]) -> tuple[float, float, floa
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
     main(sys.argv[1:], Models(*map(fetch, PUBLISHED), threads=1))
