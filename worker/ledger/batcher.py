@@ -10,9 +10,10 @@ from worker.errors import Park
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MAX_ITEMS = 128
+# Larger batches are no cheaper for each answer, and PostgreSQL waits longer while one is written.
+_MAX_ITEMS = 64
 # One batch is written out or read back while PostgreSQL works on the others.
-_MOST_RUNNING = 4
+_MOST_RUNNING = 5
 
 
 class Batcher(Generic[Item, Result]):
