@@ -77,6 +77,7 @@ async def command_times(rig: Rig, large: bool) -> dict[str, float]:
     ids = {"id": events[0]["id"], "other": events[1]["id"], "payout": payout}
     times = {line: await _ms(rig, line.format(**ids)) for line in COMMANDS}
     local = rig.changed(llm_base_url="", llm_model="")
+    await local.output("worker", "demo")  # a first use fetches the models, which is not timed
     return times | {f"{line}, local judge": await _ms(local, line) for line in WITH_THE_LOCAL_JUDGE}
 
 
