@@ -4,10 +4,10 @@ import os
 import uuid
 from contextlib import contextmanager
 
-import asyncpg
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from tests.support.books import connected
 from tests.support.command import Command
 from tests.support.llm_stub import LlmStub
 from tests.support.office import Office
@@ -99,9 +99,8 @@ def settings(variables):
 @pytest.fixture
 async def empty_database(postgres, variables):
     name = f"test_{uuid.uuid4().hex}"
-    admin = await asyncpg.connect(postgres.address())
-    await admin.execute(f"CREATE DATABASE {name}")
-    await admin.close()
+    async with connected(postgres.address()) as admin:
+        await admin.execute(f"CREATE DATABASE {name}")
     variables["database_url"] = postgres.address().replace("/postgres?", f"/{name}?")
     return variables["database_url"]
 
@@ -115,9 +114,8 @@ async def database(empty_database, settings):
 @pytest.fixture
 async def sql(database, empty_database):
     """A connection of the test's own, which shares no code with the ledger."""
-    connection = await asyncpg.connect(empty_database)
-    yield connection
-    await connection.close()
+    async with connected(empty_database) as connection:
+        yield connection
 
 
 @pytest.fixture

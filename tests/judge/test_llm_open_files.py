@@ -1,7 +1,5 @@
-import os
 import resource
-import subprocess
-import sys
+from functools import partial
 
 import pytest
 
@@ -9,17 +7,11 @@ from tests.support.events import numbered, write_lines
 
 
 @pytest.fixture
-def attribute(llm, tmp_path):
-    def under(soft, hard):
+def attribute(maxshapley, tmp_path):
+    def under(soft, hard, exits=0):
         path = write_lines(tmp_path / "e.jsonl", map(numbered, range(300)))
-        return subprocess.run(
-            [sys.executable, "-m", "worker", "attribute", path],
-            env=os.environ | {"MAXSHAPLEY_LLM_BASE_URL": llm.url, "MAXSHAPLEY_LLM_MODEL": "stub"},
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard)),
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-        )
+        limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
+        return maxshapley("attribute", path, exits=exits, preexec_fn=limit)
 
     return under
 
@@ -32,7 +24,7 @@ def test_the_default_concurrency_fits_under_a_low_soft_limit(attribute, llm):
 
 
 def test_a_hard_limit_that_is_too_low_is_named_before_any_request(attribute, llm):
-    done = attribute(soft=256, hard=256)
+    done = attribute(soft=256, hard=256, exits=3)
     assert done.returncode == 3
     assert "384 open files are needed and 256 allowed" in done.stderr
     assert not llm.asked

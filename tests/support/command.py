@@ -22,8 +22,8 @@ class Command:
             "cwd": self._folder,
         }
 
-    def __call__(self, *arguments, exits=0, stdin=None, text=True, **changes):
-        options = self._options(arguments, changes)
+    def __call__(self, *arguments, exits=0, stdin=None, text=True, preexec_fn=None, **changes):
+        options = self._options(arguments, changes) | {"preexec_fn": preexec_fn}
         done = subprocess.run(**options, input=stdin, capture_output=True, text=text, timeout=900)
         assert done.returncode == exits, done.stderr
         return done
